@@ -1,0 +1,114 @@
+"""What the experiments share: their flags, their data, and one system from training to report."""
+
+import dataclasses
+import datetime
+import json
+import uuid
+from pathlib import Path
+from typing import Any
+
+from absl import flags
+from absl.flags import FlagValues
+
+from tfjax.cli import flags as shared
+from tfjax.cli.reports import RESULTS, Stopwatch, environment, print_accuracies, write_report
+from tfjax.data.corpus import Corpus
+from tfjax.data.noises import load_noises
+from tfjax.data.sources import read_corpus, read_noises
+from tfjax.errors import InputError
+from tfjax.evaluation.evaluator import evaluate
+from tfjax.progress import log
+from tfjax.recipes.base import Recipe
+from tfjax.recipes.classifier import Job
+from tfjax.training.runs import Run
+
+
+def define_flags(values: FlagValues) -> None:
+    text = "A folder with a subfolder for each class, or a CSV manifest. Default: built-in synthetic sounds."
+    flags.DEFINE_string("data", None, text, flag_values=values)
+    shared.define_test_noise(values)
+    shared.define_output(values, "The run's folder. Default: a new one under runs/.")
+    shared.define_seed(values)
+    shared.define_devices(values)
+    shared.define_checkpoints(values)
+
+
+@dataclasses.dataclass(frozen=True)
+class Experiment:
+    """An experiment's loaded data, and where it runs."""
+
+    values: FlagValues
+    run: Run
+    corpus: Corpus
+    noises: Corpus
+    stopwatch: Stopwatch
+
+    @classmethod
+    def start(cls, values: FlagValues, name: str, sample_rate: int) -> "Experiment":
+        """Checks the flags and reads every file, before anything is written."""
+        if values.resume and not values.out:
+            raise InputError("--resume needs the run's folder as --out")
+        fresh = f"runs/{name}-{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+        run, stopwatch = shared.start_run(values, Path(values.out or fresh)), Stopwatch()
+        with stopwatch.stage("read", f"Reading {values.data or 'the built-in synthetic sounds'}"):
+            corpus, noises = read_corpus(values.data), read_noises(values.noise)
+            noises, corpus = load_noises(noises, sample_rate), corpus.load(sample_rate)
+        return cls(values, run, corpus, noises, stopwatch)
+
+    def protocol(self) -> dict[str, Any]:
+        """What decides the results besides the systems, for `Run.begin`."""
+        corpus = self.corpus.with_split(self.values.seed)
+        return {
+            "seed": self.values.seed,
+            "train_clips": corpus.part("train").digest,
+            "test_clips": corpus.part("test").digest,
+            "noise": self.noises.digest,
+            "every_noise": self.values.every_noise,
+        }
+
+    def context(self) -> dict[str, Any]:
+        """What stands beside the figures in results.json."""
+        corpus = self.corpus.with_split(self.values.seed)
+        return {
+            "flags": self.values.flag_values_dict(),
+            "clips": {
+                "train": len(corpus.part("train")),
+                "test": len(corpus.part("test")),
+                "classes": len(corpus.labels),
+            },
+            "seconds": self.stopwatch.seconds,
+            **environment(self.run.devices),
+        }
+
+    def begin(self, description: dict[str, Any]) -> bool:
+        """False, after saying so, where a resumed run has already finished."""
+        unfinished = self.run.begin(description | self.protocol())
+        if not unfinished:
+            log.info("This run has already finished; its results are in %s", self.run.folder)
+        return unfinished
+
+
+def run_system(values: FlagValues, name: str, recipe: Recipe, train_noises: Corpus | None = None) -> None:
+    """Trains and tests one system. The run's folder gets the report, and is a model folder too."""
+    experiment = Experiment.start(values, recipe.name, recipe.sample_rate)
+    run, stopwatch, corpus = experiment.run, experiment.stopwatch, experiment.corpus.with_split(values.seed)
+    job = Job.prepare(recipe, corpus, train_noises, values.seed)
+    if experiment.begin(job.description()):
+        with stopwatch.stage(
+            "train", f"Training {name} on {len(job.corpus)} clips of {len(job.corpus.labels)} classes"
+        ):
+            classifier = job.fit(run)
+            if run.own_folder:
+                classifier.save(run.own_folder, overwrite=True)
+        with stopwatch.stage("test", f"Testing on {len(corpus.part('test'))} clips"):
+            evaluation = evaluate(
+                classifier, corpus, experiment.noises, seed=values.seed, every_noise=values.every_noise
+            )
+        if run.own_folder:
+            write_report(
+                run.own_folder, name, evaluation, {"settings": recipe.settings(), **experiment.context()}
+            )
+        run.finish()
+    if run.own_folder:
+        results = json.loads((run.own_folder / RESULTS).read_text())
+        print_accuracies({name: results["accuracy"]}, results["provenance"])

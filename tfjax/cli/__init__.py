@@ -1,0 +1,1 @@
+"""What the installed command and the experiments share, and the command itself."""

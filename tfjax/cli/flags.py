@@ -1,0 +1,91 @@
+"""The flags that several programs share, each defined once."""
+
+import contextlib
+import logging
+import os
+from pathlib import Path
+
+import jax
+from absl import flags
+from absl.flags import FlagValues
+
+from tfjax.errors import InputError
+from tfjax.progress import log
+from tfjax.training.devices import Devices, is_first_process
+from tfjax.training.runs import Run
+
+HEARTBEAT_SECONDS = 30
+
+
+def define_seed(values: FlagValues) -> None:
+    text = "Decides the split, the noise, the weights and the order of batches."
+    flags.DEFINE_integer("seed", 0, text, lower_bound=0, upper_bound=2**31 - 1, flag_values=values)
+
+
+def define_output(values: FlagValues, text: str) -> None:
+    flags.DEFINE_string("out", None, text, flag_values=values)
+    flags.DEFINE_bool("overwrite", False, "Replace what an earlier run left in --out.", flag_values=values)
+
+
+def define_test_noise(values: FlagValues) -> None:
+    text = "A folder of noise recordings to test with. Default: built-in synthetic noises."
+    flags.DEFINE_string("noise", None, text, flag_values=values)
+    text = "Test every clip under every noise, instead of giving each noise an equal share of the clips."
+    flags.DEFINE_bool("every_noise", False, text, flag_values=values)
+
+
+def define_devices(values: FlagValues) -> None:
+    text = "How many devices to use on each host. Default: every accelerator, or one CPU device."
+    flags.DEFINE_integer("devices", None, text, lower_bound=1, upper_bound=256, flag_values=values)
+
+
+def define_checkpoints(values: FlagValues) -> None:
+    text = "Go on with the run in --out from its newest checkpoint, or start it if there is none."
+    flags.DEFINE_bool("resume", False, text, flag_values=values)
+    text = "Seconds between checkpoints."
+    flags.DEFINE_float("checkpoint_seconds", Run.checkpoint_seconds, text, lower_bound=0, flag_values=values)
+
+
+def define_hosts(values: FlagValues) -> None:
+    text = "Join other hosts with jax.distributed, which finds them by itself under Slurm and on Cloud TPU."
+    flags.DEFINE_bool("multihost", False, text, flag_values=values)
+    flags.DEFINE_string("coordinator", None, "With --multihost: HOST:PORT of process 0.", flag_values=values)
+    flags.DEFINE_integer("processes", None, "With --multihost: how many there are.", 1, flag_values=values)
+    flags.DEFINE_integer("process_id", None, "With --multihost: this one's rank.", 0, flag_values=values)
+
+
+def start_devices(values: FlagValues) -> Devices:
+    """Applies the device and host flags. It must come before anything else that starts JAX."""
+    chosen = jax.config.jax_num_cpu_devices > 0 or "device_count" in os.environ.get("XLA_FLAGS", "")
+    if values.devices and not chosen:
+        with contextlib.suppress(RuntimeError):  # JAX is running already; Devices checks the count.
+            jax.config.update("jax_num_cpu_devices", values.devices)
+    if "multihost" in values:
+        _join_hosts(values)
+    if not is_first_process():
+        log.setLevel(logging.ERROR)
+    return Devices(values.devices)
+
+
+def _join_hosts(values: FlagValues) -> None:
+    ranks = (values.coordinator, values.processes, values.process_id)
+    if not values.multihost:
+        if any(value is not None for value in ranks):
+            raise InputError("--coordinator, --processes and --process_id need --multihost")
+        return
+    explicit = None not in ranks
+    if not explicit and any(value is not None for value in ranks):
+        raise InputError("give all of --coordinator, --processes and --process_id, or none")
+    try:
+        jax.distributed.initialize(
+            *ranks,
+            cluster_detection_method="deactivate" if explicit else None,
+            heartbeat_timeout_seconds=HEARTBEAT_SECONDS,
+        )
+    except ValueError as error:
+        raise InputError(f"--multihost: {error} See --coordinator, --processes and --process_id.") from None
+
+
+def start_run(values: FlagValues, folder: Path) -> Run:
+    """The run that the flags describe. It refuses a folder that is in use, and writes nothing yet."""
+    return Run(folder, start_devices(values), values.checkpoint_seconds, values.resume, values.overwrite)

@@ -1,0 +1,90 @@
+"""What every program does around its own work: flags, help, set-up, and errors without tracebacks."""
+
+import inspect
+import logging
+import os
+import signal
+import sys
+import textwrap
+from collections.abc import Callable, Sequence
+
+import jax
+import platformdirs
+from absl import flags
+from absl.flags import FlagValues
+
+from tfjax.errors import InputError
+from tfjax.progress import log
+from tfjax.text import printable
+
+
+def run_program(
+    doc: str | None,
+    define: Callable[[FlagValues], None],
+    main: Callable[..., int | None],
+    arguments: Sequence[str] | None = None,
+) -> int:
+    """Calls `main(flags, *positional arguments)`, and returns the exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    values = FlagValues()
+    define(values)
+    if {"-h", "--help"} & set(arguments):
+        print(_help(doc or "", values))
+        return 0
+    handler = _Messages()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        positional = values(["", *arguments])[1:]
+        try:
+            inspect.signature(main).bind(values, *positional)
+        except TypeError as error:
+            raise InputError(f"{error}; see --help") from None
+        _cache_compilations()
+        return main(values, *positional) or 0
+    except BrokenPipeError:  # The reader has gone, as `head` does. Python would complain at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, flags.Error) as error:
+        log.error("%s", error)
+    except OSError as error:
+        log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+    except KeyboardInterrupt as stop:
+        log.info("Interrupted%s", f": {stop}" if str(stop) else "")
+        return 128 + getattr(stop, "number", signal.SIGINT)
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
+        log.propagate = True
+    return 1
+
+
+class _Messages(logging.Handler):
+    """Writes to whatever standard error is at the time, since a progress bar redirects it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        print(
+            prefix + "\n".join(map(printable, record.getMessage().split("\n"))), file=sys.stderr, flush=True
+        )
+
+
+def _help(doc: str, values: FlagValues) -> str:
+    lines = [inspect.cleandoc(doc), "", "Flags:"]
+    for name in values:
+        flag = values[name]
+        default = ",".join(flag.default) if isinstance(flag.default, list) else flag.default
+        text = flag.help + ("" if default is None or default is False else f" Default: {default}.")
+        head = f"  --{'[no]' if default is True else ''}{name}".ljust(23)
+        lines.append(textwrap.fill(text, 100, initial_indent=f"{head} ", subsequent_indent=" " * 24))
+    return "\n".join(lines)
+
+
+def _cache_compilations() -> None:
+    """JAX runs what it finds in this cache, so it lies in the user's own folder."""
+    if jax.config.jax_compilation_cache_dir is None:
+        jax.config.update(
+            "jax_compilation_cache_dir", str(platformdirs.user_cache_path("tfjax") / "compiled")
+        )
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

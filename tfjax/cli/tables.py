@@ -1,0 +1,27 @@
+"""Results on standard output: a table on a terminal, and CSV in a pipe."""
+
+import itertools
+import sys
+from collections.abc import Iterable, Sequence
+
+from tfjax.files import write_rows
+from tfjax.text import printable
+
+
+def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    if not sys.stdout.isatty():
+        write_rows(sys.stdout, itertools.chain([header], rows))
+        return
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(title=Text(printable(title)) if title else None, box=box.SIMPLE_HEAD, collapse_padding=True)
+    for name in header:
+        table.add_column(Text(printable(name)), overflow="fold")
+    for row in rows:
+        table.add_row(
+            *(Text(printable(cell), justify=None if isinstance(cell, str) else "right") for cell in row)
+        )
+    Console().print(table)

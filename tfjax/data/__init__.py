@@ -1,0 +1,1 @@
+"""Audio files, corpora, batches, and synthetic sounds and noise."""

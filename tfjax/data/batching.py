@@ -1,0 +1,53 @@
+"""Batches of a few fixed shapes, so that a corpus compiles a few programs."""
+
+import collections
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+SHORTEST_BUCKET = 2**13
+BATCH_SAMPLES = 2**19  # For each device.
+
+
+class Batch(NamedTuple):
+    """The clips at `indices`, padded to `rows` by `length`."""
+
+    indices: list[int]
+    rows: int
+    length: int
+
+
+def bucket_length(samples: int) -> int:
+    """The power of two that a clip is padded to.
+
+    >>> bucket_length(7), bucket_length(16000), bucket_length(16385)
+    (8192, 16384, 32768)
+    """
+    return max(SHORTEST_BUCKET, 1 << (samples - 1).bit_length())
+
+
+def plan_batches(lengths: Sequence[int], devices: int = 1) -> list[Batch]:
+    """Groups clips by bucket. All batches of one bucket have one shape, which `devices` divides."""
+    buckets = collections.defaultdict(list)
+    for index, length in enumerate(lengths):
+        buckets[bucket_length(length)].append(index)
+    batches = []
+    for length, indices in sorted(buckets.items()):
+        rows = max(BATCH_SAMPLES // length, 1) * devices
+        batches += [
+            (n, Batch(indices[i : i + rows], rows, length))
+            for n, i in enumerate(range(0, len(indices), rows))
+        ]
+    return [
+        batch for _, batch in sorted(batches, key=lambda pair: pair[0])
+    ]  # Buckets in turn, to compile together.
+
+
+def pad_clips(clips: Sequence[np.ndarray], batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """The batch's audio and lengths. Rows past its clips are silent and have length 0."""
+    audio, lengths = np.zeros((batch.rows, batch.length), np.float32), np.zeros(batch.rows, np.int32)
+    for row, index in enumerate(batch.indices):
+        lengths[row] = len(clips[index])
+        audio[row, : lengths[row]] = clips[index]
+    return audio, lengths

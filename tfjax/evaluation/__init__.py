@@ -1,0 +1,1 @@
+"""One evaluator for every classifier, and its scores."""

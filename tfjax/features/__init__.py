@@ -1,0 +1,1 @@
+"""Named front ends made of the signal functions, and their fusion."""

@@ -1,0 +1,131 @@
+"""`nn.Conv` followed by 2x2 max pooling, in forms that train fast on a CPU.
+
+XLA's CPU gradients for convolution and pooling are slow, and its matrix product is near peak, so on a CPU
+both forms here are matrix products. Other devices use their own convolution.
+"""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jaxtyping import Float
+
+FEW_CHANNELS = 4
+
+
+class ConvPool(nn.Module):
+    """A drop-in for `nn.max_pool(nn.Conv(features, (size, size), padding="VALID")(x), (2, 2), (2, 2))`.
+
+    It has `nn.Conv`'s parameters. The batch is the last axis, where it fills the vector registers whatever the
+    number of maps. The input's height and width must be even, and `size` odd.
+    """
+
+    features: int
+    size: int = 5
+
+    @nn.compact
+    def __call__(self, x: Float[Array, "height width maps batch"]) -> Float[Array, "h w features batch"]:
+        shape = (self.size, self.size, x.shape[2], self.features)
+        kernel = self.param("kernel", nn.initializers.lecun_normal(), shape)
+        bias = self.param("bias", nn.initializers.zeros, (self.features,))
+        on_cpu = by_patches if x.shape[2] <= FEW_CHANNELS else by_dft
+        return lax.platform_dependent(x, kernel, cpu=on_cpu, default=by_convolution) + bias[:, None]
+
+
+def by_convolution(x: Array, kernel: Array) -> Array:
+    y = lax.conv_general_dilated(x, kernel, (1, 1), "VALID", dimension_numbers=("HWCN", "HWIO", "HWCN"))
+    return _pool(y)
+
+
+def by_patches(x: Array, kernel: Array) -> Array:
+    """One product gives all four outputs of each pooling cell, from a patch one larger than the kernel."""
+    height, width, maps, batch = x.shape
+    size, features = len(kernel), kernel.shape[-1]
+    rows, columns = (height - size + 1) // 2, (width - size + 1) // 2
+    phases = x.reshape(height // 2, 2, width // 2, 2, maps, batch).transpose(1, 3, 4, 0, 2, 5)
+    patches = jnp.concatenate(
+        [
+            phases[i % 2, j % 2, :, i // 2 : i // 2 + rows, j // 2 : j // 2 + columns]
+            for i, j in np.ndindex(size + 1, size + 1)
+        ]
+    )
+    shifted = jnp.stack(
+        [jnp.pad(kernel, [(i, 1 - i), (j, 1 - j), (0, 0), (0, 0)]) for i, j in np.ndindex(2, 2)], 3
+    )
+    y = shifted.reshape(len(patches), -1).T @ patches.reshape(len(patches), -1)
+    return (
+        _maximum_of_cells(y.reshape(1, 2, 1, 2, -1))
+        .reshape(features, rows, columns, batch)
+        .transpose(1, 2, 0, 3)
+    )
+
+
+def by_dft(x: Array, kernel: Array) -> Array:
+    """Correlates in the 2-D Fourier domain, where each frequency is one small product over the maps.
+
+    A circular correlation of the input's own size holds the whole "VALID" output. Complex numbers are pairs of
+    reals, and only half the frequencies along the height are kept, since the input is real.
+    """
+    height, width, maps, batch = x.shape
+    size, features = len(kernel), kernel.shape[-1]
+    rows, columns, half = height - size + 1, width - size + 1, height // 2 + 1
+    down, across = _dft(height)[:half], _dft(width)
+    twice = np.where(2 * np.arange(half) % height == 0, 1, 2)
+
+    forward_down = np.stack([down.real, down.imag], 1).reshape(2 * half, height)
+    forward_across = _as_real(across).transpose(2, 0, 1, 3).reshape(2 * width, 2 * width)
+    back_across = (
+        _as_real(across[:columns].conj() / width).transpose(0, 2, 3, 1).reshape(2 * columns, 2 * width)
+    )
+    back_down = (forward_down * np.repeat(twice, 2)[:, None] / height).T[:rows]
+    taps = np.kron(down[:, :size], across[:, :size]).conj()
+
+    k = kernel.reshape(size * size, maps, features).mT
+    units = jnp.concatenate([jnp.block([[k, 0 * k], [0 * k, k]]), jnp.block([[0 * k, -k], [k, 0 * k]])])
+    responses = _apply(np.hstack([taps.real, taps.imag]), units.reshape(len(units), -1))
+
+    spectra = _apply(forward_across, _apply(forward_down, x.reshape(height, -1)).reshape(half, 2 * width, -1))
+    spectra = responses.reshape(-1, 2 * features, 2 * maps) @ spectra.reshape(-1, 2 * maps, batch)
+    y = _apply(back_down, _apply(back_across, spectra.reshape(half, 2 * width, -1)).reshape(2 * half, -1))
+    return _pool(y.reshape(rows, columns, features, batch))
+
+
+def _dft(size: int) -> np.ndarray:
+    return np.fft.fft(np.eye(size))
+
+
+def _as_real(matrix: np.ndarray) -> np.ndarray:
+    """A complex matrix as `(output part, input part, outputs, inputs)`."""
+    return np.array([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]])
+
+
+def _apply(matrix: np.ndarray, x: Array) -> Array:
+    """`matrix @ x`. Broadcasting the matrix by hand keeps XLA from transposing `x`."""
+    return jnp.broadcast_to(matrix.astype(x.dtype), (*x.shape[:-2], *matrix.shape)) @ x
+
+
+def _pool(y: Array) -> Array:
+    rows, columns = y.shape[0] // 2, y.shape[1] // 2
+    return _maximum_of_cells(y.reshape(rows, 2, columns, 2, -1)).reshape(rows, columns, *y.shape[2:])
+
+
+@jax.custom_vjp
+def _maximum_of_cells(y: Float[Array, "rows 2 columns 2 rest"]) -> Float[Array, "rows columns rest"]:
+    return jnp.maximum(jnp.maximum(y[:, 0, :, 0], y[:, 0, :, 1]), jnp.maximum(y[:, 1, :, 0], y[:, 1, :, 1]))
+
+
+def _maximum_and_winner(y: Array) -> tuple[Array, Array]:
+    top = _maximum_of_cells(y)
+    winner = jnp.where(
+        y[:, 0, :, 0] == top, 0, jnp.where(y[:, 0, :, 1] == top, 1, 3 - (y[:, 1, :, 0] == top))
+    )
+    return top, winner.astype(jnp.int8)
+
+
+def _gradient_to_winner(winner: Array, gradient: Array) -> tuple[Array]:
+    cells = np.arange(4, dtype=np.int8).reshape(2, 1, 2, 1)
+    return (jnp.where(winner[:, None, :, None] == cells, gradient[:, None, :, None], 0),)
+
+
+_maximum_of_cells.defvjp(_maximum_and_winner, _gradient_to_winner)

@@ -1,0 +1,1 @@
+"""Recipes: each is a frozen config that trains to a classifier."""

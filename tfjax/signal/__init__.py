@@ -1,0 +1,1 @@
+"""Pure array functions. Audio is `(..., samples)` and an image is `(..., frames, bins)`."""

@@ -1,0 +1,80 @@
+"""The frame rule, padding masks, and cutting a signal into overlapping frames."""
+
+from typing import TypeVar
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jaxtyping import Bool, Float, Int
+
+from tfjax.signal.arrays import divide
+
+Count = TypeVar("Count", int, np.ndarray, Array)
+
+Audio = Float[Array, "*batch samples"]
+Image = Float[Array, "*batch frames bins"]
+Lengths = Int[Array, "*batch"] | None
+
+MAX_SLICES = 32  # Past this overlap, a gather compiles much faster than slices do.
+
+
+def frame_count(samples: Count, hop: int) -> Count:
+    """How many frames a clip has. Frame `m` is centred on sample `m * hop`.
+
+    >>> frame_count(16000, hop=64)
+    251
+    """
+    return 1 + samples // hop
+
+
+def inside(size: int, lengths: Int[Array, "..."] | None) -> Bool[Array, "..."]:
+    """Which of `size` positions belong to each clip."""
+    return jnp.ones(size, bool) if lengths is None else jnp.arange(size) < lengths[..., None]
+
+
+def zero_padding(audio: Audio, lengths: Lengths) -> Audio:
+    """Zeroes whatever lies past each clip's length."""
+    return jnp.where(inside(audio.shape[-1], lengths), audio, 0)
+
+
+def zero_padded_frames(image: Image, lengths: Lengths) -> Image:
+    """Zeroes the frames past each clip's length."""
+    return jnp.where(inside(image.shape[-2], lengths)[..., None], image, 0)
+
+
+def mean_square(audio: Audio, lengths: Lengths) -> Float[Array, "*batch"]:
+    """The power of each clip over its own length."""
+    total = jnp.sum(zero_padding(audio, lengths) ** 2, axis=-1)
+    return divide(total, jnp.asarray(audio.shape[-1] if lengths is None else lengths, total.dtype))
+
+
+def mean_frame(image: Image, lengths: Lengths) -> Float[Array, "*batch 1 bins"]:
+    """The mean of each clip's own frames."""
+    count = inside(image.shape[-2], lengths).sum(-1).astype(image.dtype)
+    return divide(zero_padded_frames(image, lengths).sum(-2, keepdims=True), count[..., None, None])
+
+
+def scale_to_peak(image: Image, lengths: Lengths = None) -> Image:
+    """Divides each clip by its own maximum. Silence and padding come out as zero."""
+    image = zero_padded_frames(image, lengths)
+    return divide(image, image.max(axis=(-2, -1), keepdims=True))
+
+
+def cut_frames(
+    signal: Float[Array, "rows samples"], size: int, hop: int, count: int, taper: np.ndarray | None = None
+) -> Float[Array, "rows {count} {size}"]:
+    """Frame `m` is `signal[m * hop : m * hop + size] * taper`, with zeros past the signal's end.
+
+    The frames are joined from slices of hop-sized blocks, because XLA's gather is slow on a CPU.
+    """
+    slices = -(-size // hop)
+    span = (count + slices - 1) * hop
+    signal = jnp.pad(signal[:, :span], [(0, 0), (0, max(span - signal.shape[1], 0))])
+    if slices > MAX_SLICES:
+        frames = signal[:, jnp.arange(count)[:, None] * hop + jnp.arange(size)]
+        return frames if taper is None else frames * taper
+    blocks = signal.reshape(len(signal), -1, hop)
+    parts = [blocks[:, j : j + count, : size - j * hop] for j in range(slices)]
+    if taper is not None:
+        parts = [part * taper[j * hop : (j + 1) * hop] for j, part in enumerate(parts)]
+    return jnp.concatenate(parts, axis=-1)

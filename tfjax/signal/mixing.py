@@ -1,0 +1,36 @@
+"""Mixing at a signal-to-noise ratio."""
+
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import ArrayLike, Float, Real
+
+from tfjax.errors import InputError
+from tfjax.signal.arrays import array_function, divide, require_floating, root
+from tfjax.signal.framing import Audio, Lengths, mean_square, zero_padding
+
+
+@array_function
+def mix_at_snr(
+    audio: Audio,
+    noise: Real[Array, "*#batch noise_samples"],
+    snr_db: Real[ArrayLike, "*#batch"],
+    *,
+    lengths: Lengths = None,
+) -> Audio:
+    """Adds `noise`, scaled so that each clip is `snr_db` above it.
+
+    Both powers are taken over the clip's own `lengths` samples, and its padding comes out as zero. A short
+    noise wraps around. No gain can set the ratio where the clip or the noise is silent, so nothing is added.
+
+    >>> mix_at_snr(jnp.array([1.0, 1.0]), jnp.array([4.0, -4.0]), 0.0).round(3).tolist()
+    [2.0, 0.0]
+    """
+    require_floating("noise", noise)
+    if noise.shape[-1] == 0:
+        raise InputError("noise has no samples")
+    samples = audio.shape[-1]
+    noise = jnp.tile(noise, -(-samples // noise.shape[-1]))[..., :samples]
+    noise = zero_padding(jnp.broadcast_to(noise, audio.shape).astype(audio.dtype), lengths)
+    ratio = divide(root(mean_square(audio, lengths)), root(mean_square(noise, lengths)))
+    gain = ratio * 10 ** (-jnp.asarray(snr_db) / 20)
+    return zero_padding(audio, lengths) + gain[..., None] * noise

@@ -1,0 +1,29 @@
+"""Average pooling along frequency."""
+
+import numpy as np
+from jax import Array
+from jaxtyping import Float
+
+from tfjax.errors import require_count
+from tfjax.signal.arrays import array_function, matmul
+
+POOLED_BINS = 52
+
+
+def pooling_matrix(inputs: int, outputs: int) -> np.ndarray:
+    """The `(inputs, outputs)` weights that average equal stretches of the input."""
+    require_count(bins=outputs)
+    edges = np.linspace(0, inputs, outputs + 1)
+    return np.diff(np.clip(edges - np.arange(inputs)[:, None], 0, 1), axis=1) * outputs / inputs
+
+
+@array_function
+def average_pool(
+    image: Float[Array, "*batch frames inputs"], *, bins: int = POOLED_BINS
+) -> Float[Array, "*batch frames bins"]:
+    """Averages each frame down to `bins` values. A bin on a boundary is shared, so all count equally.
+
+    >>> average_pool(np.array([[3.0, 6.0, 0.0]]), bins=2).round(3).tolist()
+    [[4.0, 2.0]]
+    """
+    return matmul(image, pooling_matrix(image.shape[-1], bins).astype(image.dtype))

@@ -1,0 +1,61 @@
+"""The short-time Fourier transform and the spectrogram."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jaxtyping import Complex
+
+from tfjax.errors import require_choice, require_count
+from tfjax.signal.arrays import array_function, root
+from tfjax.signal.framing import Audio, Image, Lengths, cut_frames
+from tfjax.signal.scales import N_FFT
+from tfjax.signal.tiling import Kernel, run_kernel
+
+HOP = 64
+WINDOW = "hamming"
+COSINE_WINDOWS = {"hamming": (0.54, 0.46), "hann": (0.5, 0.5), "blackman": (0.42, 0.5, 0.08), "boxcar": (1,)}
+
+
+def stft_kernel(n_fft: int, hop: int, window: str) -> Kernel:
+    """The complex spectra of a tile."""
+    require_count(2, n_fft=n_fft)
+    require_count(hop=hop)
+    require_choice("window", window, COSINE_WINDOWS)
+    phase = 2 * np.pi * np.arange(n_fft) / n_fft - np.pi
+    taper = np.sum([a * np.cos(k * phase) for k, a in enumerate(COSINE_WINDOWS[window])], axis=0)
+
+    def spectra(tile: Array, count: int) -> Array:
+        return jnp.fft.rfft(cut_frames(tile, n_fft, hop, count, taper.astype(tile.dtype)))
+
+    return Kernel(spectra, hop, n_fft // 2, n_fft - n_fft // 2, width=3 * n_fft + hop)
+
+
+def power_kernel(n_fft: int, hop: int, window: str) -> Kernel:
+    """The squared magnitudes of a tile's spectra."""
+    return stft_kernel(n_fft, hop, window).then(lambda spectra: spectra.real**2 + spectra.imag**2)
+
+
+@array_function
+def stft(
+    audio: Audio, *, lengths: Lengths = None, n_fft: int = N_FFT, hop: int = HOP, window: str = WINDOW
+) -> Complex[Array, "*batch frames bins"]:
+    """The unscaled DFT of `n_fft` samples around every `hop`-th sample, under a periodic window.
+
+    `window` is "hamming", "hann", "blackman" or "boxcar". Sizes are in samples, so the sample rate matters
+    only to `spectrogram_frequencies`.
+    """
+    return run_kernel(stft_kernel(n_fft, hop, window), audio, lengths)
+
+
+@array_function
+def spectrogram(
+    audio: Audio, *, lengths: Lengths = None, n_fft: int = N_FFT, hop: int = HOP, window: str = WINDOW
+) -> Image:
+    """The magnitude of `stft` (McLoughlin et al., 2020, equation 1).
+
+    >>> tone = np.sin(2 * np.pi * 1000 * np.arange(16000) / 16000)
+    >>> image = spectrogram(tone)
+    >>> image.shape, int(image[125].argmax())
+    ((251, 513), 64)
+    """
+    return run_kernel(power_kernel(n_fft, hop, window).then(root), audio, lengths)

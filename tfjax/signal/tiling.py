@@ -1,0 +1,99 @@
+"""Runs a transform over tiles that fit the cache, so that memory and compile time ignore the clip's length."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jaxtyping import Inexact
+
+from tfjax.signal.framing import Audio, Lengths, frame_count
+
+CPU_TILE = 2**22  # Working values in one tile. glibc returns larger buffers to the system after each call.
+ACCELERATOR_TILE = 2**26
+
+
+@dataclasses.dataclass(frozen=True)
+class Kernel:
+    """A transform, as a function of one tile.
+
+    `apply(tile, count)` maps `(rows, samples)` to `(rows, count, bins)`. The tile starts `before` samples
+    ahead of the first frame's centre and ends `after` samples past the last one's.
+    `width` is roughly how many working values one frame needs.
+    """
+
+    apply: Callable[[Array, int], Array]
+    hop: int
+    before: int
+    after: int
+    width: int
+
+    def then(self, function: Callable[[Array], Array]) -> "Kernel":
+        """Adds a step that treats each frame alone, so that its input is never whole in memory."""
+        return dataclasses.replace(self, apply=lambda tile, count: function(self.apply(tile, count)))
+
+
+def run_kernel(
+    kernel: Kernel, audio: Audio, lengths: Lengths, frames: int | None = None
+) -> Inexact[Array, "*batch frames bins"]:
+    """Applies `kernel` to every clip. Samples and frames past a clip's length are zero."""
+    *batch, samples = audio.shape
+    frames = frame_count(samples, kernel.hop) if frames is None else frames
+    if 0 in batch:
+        one = jax.eval_shape(
+            lambda clip: run_kernel(kernel, clip, None, frames), jnp.zeros(samples, audio.dtype)
+        )
+        return jnp.zeros((*batch, *one.shape), one.dtype)
+    audio = audio.reshape(math.prod(batch), samples)
+    ends = jnp.full(len(audio), samples) if lengths is None else lengths.reshape(-1)
+    ends = jnp.minimum(ends, samples)
+    traced = jax.jit(kernel.apply, static_argnums=1)  # Traced once where both platforms take one tile.
+    image = lax.platform_dependent(
+        audio,
+        ends,
+        cpu=lambda *args: _run_tiles(kernel, traced, frames, CPU_TILE, *args),
+        default=lambda *args: _run_tiles(kernel, traced, frames, ACCELERATOR_TILE, *args),
+    )
+    return image.reshape(*batch, *image.shape[1:])
+
+
+def _run_tiles(
+    kernel: Kernel, apply: Callable[[Array, int], Array], frames: int, budget: int, audio: Array, ends: Array
+) -> Array:
+    clips, samples = audio.shape
+    reach = kernel.before + kernel.after
+    count, columns = _even_parts(max(frames, 1), max(budget // kernel.width, reach // kernel.hop))
+    rows, layers = _even_parts(clips, budget // (count * kernel.width + reach))
+    size = reach + (count - 1) * kernel.hop
+    taken = min(size, samples)
+
+    @jax.checkpoint
+    def tile(row: Array | int, frame: Array | int) -> Array:
+        start = frame * kernel.hop - kernel.before
+        first = jnp.clip(start, 0, samples - taken) if columns > 1 else 0
+        end = lax.dynamic_slice_in_dim(ends, row, rows)[:, None]
+        piece = lax.dynamic_slice(audio, (row, first), (rows, taken))
+        piece = jnp.where(first + jnp.arange(taken) < end, piece, 0)
+        piece = jnp.pad(piece, [(0, 0), (kernel.before, size)])
+        image = apply(lax.dynamic_slice_in_dim(piece, start - first + kernel.before, size, axis=1), count)
+        return jnp.where((frame + jnp.arange(count) < frame_count(end, kernel.hop))[..., None], image, 0)
+
+    if layers * columns == 1:
+        return tile(0, 0)[:, :frames]
+
+    def write(index: Array, image: Array) -> Array:
+        # The last tile on each axis overlaps its neighbour, so that all have one shape.
+        row = jnp.minimum(index // columns * rows, clips - rows)
+        frame = jnp.minimum(index % columns * count, frames - count) if columns > 1 else 0
+        return lax.dynamic_update_slice(image, tile(row, frame), (row, frame, 0))
+
+    one = jax.eval_shape(tile, 0, 0)
+    return lax.fori_loop(0, layers * columns, write, jnp.zeros((clips, frames, one.shape[-1]), one.dtype))
+
+
+def _even_parts(total: int, limit: int) -> tuple[int, int]:
+    """The size and the number of the fewest equal parts, of at most `limit`, that cover `total`."""
+    parts = -(-total // max(limit, 1))
+    return -(-total // parts), parts

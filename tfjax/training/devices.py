@@ -1,0 +1,119 @@
+"""The devices that work is split over, on one host or several. The only module that applies `pmap`."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import jax
+import numpy as np
+from jax import lax
+from jax.experimental import multihost_utils
+
+from tfjax.data.batching import Batch, pad_clips, plan_batches
+from tfjax.errors import InputError, require_count
+
+AXIS = "devices"
+
+Tree = Any
+
+
+@dataclasses.dataclass(frozen=True)
+class Devices:
+    """The first `limit` devices of every process, or all of them."""
+
+    limit: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.limit is not None:
+            require_count(devices=self.limit)
+            if self.limit > jax.local_device_count():
+                raise InputError(f"devices={self.limit}, but this host has {jax.local_device_count()}")
+
+    @property
+    def local_count(self) -> int:
+        return self.limit or jax.local_device_count()
+
+    @property
+    def count(self) -> int:
+        return self.local_count * jax.process_count()
+
+    def pmap(self, function: Callable[..., Tree], **options: Any) -> Callable[..., Tree]:
+        """`jax.pmap` over these devices, with the axis named `AXIS`."""
+        devices = [d for p in range(jax.process_count()) for d in jax.local_devices(p)[: self.local_count]]
+        return jax.pmap(function, AXIS, devices=devices, **options)
+
+    def replicate(self, tree: Tree) -> Tree:
+        """Puts a copy on each device, along a new leading axis."""
+        copies = jax.tree.map(lambda x: np.broadcast_to(x, (self.local_count, *np.shape(x))), tree)
+        return _copier(self)(copies) if jax.tree.leaves(tree) else tree
+
+    def local_share(self, rows: np.ndarray) -> np.ndarray:
+        """This process's part of a global batch, as `(local devices, rows for each, ...)`."""
+        return rows.reshape(jax.process_count(), self.local_count, -1, *rows.shape[1:])[jax.process_index()]
+
+    def map_rows(
+        self, function: Callable[..., Tree], config: Hashable, *batch: Tree, shared: Tree = ()
+    ) -> Tree:
+        """`function(config, *shared, *batch)`, with the batch's rows split over the devices.
+
+        `shared` comes from `replicate`. Every process gives the whole batch and gets the whole result.
+        """
+        result = _mapper(self)(function, config, shared, jax.tree.map(self.local_share, batch))
+        result = first_copy(result) if jax.process_count() > 1 else jax.device_get(result)
+        return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), result)
+
+    def map_batches(self, function: Callable[[Batch], Tree], clips: Sequence[np.ndarray]) -> list[Tree]:
+        """Calls `function` on each bucketed batch of the clips, and returns each clip's row of its result."""
+        batches = plan_batches([len(clip) for clip in clips], self.count)
+        rows: list[Tree] = [None] * len(clips)
+        for batch, result in zip(batches, self.overlap(function, batches), strict=True):
+            leaves, structure = jax.tree.flatten(result)
+            for row, index in enumerate(batch.indices):
+                rows[index] = structure.unflatten([leaf[row] for leaf in leaves])
+        return rows
+
+    def map_clips(
+        self, function: Callable[..., Tree], config: Hashable, clips: Sequence[np.ndarray], shared: Tree = ()
+    ) -> list[Tree]:
+        """`function(config, *shared, audio, lengths)` for clips of any lengths."""
+        return self.map_batches(
+            lambda b: self.map_rows(function, config, *pad_clips(clips, b), shared=shared), clips
+        )
+
+    def overlap(self, function: Callable[[Any], Tree], items: Sequence[Any]) -> Iterator[Tree]:
+        """`map`, two items at a time, so that compiling and copying overlap with computing."""
+        if jax.process_count() > 1:  # Hosts must enter their collectives in one order.
+            yield from map(function, items)
+        else:
+            with ThreadPoolExecutor(2) as pool:
+                yield from pool.map(function, items)
+
+
+def first_copy(tree: Tree) -> Tree:
+    """The value, on the host, of a tree that is the same on every device."""
+    return jax.tree.map(lambda x: np.array(x.addressable_data(0)).reshape(x.shape[1:]), tree)
+
+
+def is_first_process() -> bool:
+    return jax.process_index() == 0
+
+
+def from_first_process(tree: Tree) -> Tree:
+    """The first process's value of a tree, in every process."""
+    return multihost_utils.broadcast_one_to_all(tree) if jax.process_count() > 1 else tree
+
+
+@functools.cache
+def _copier(devices: Devices) -> Callable[..., Tree]:
+    return devices.pmap(lambda tree: tree)
+
+
+@functools.cache
+def _mapper(devices: Devices) -> Callable[..., Tree]:
+    def call(function: Callable[..., Tree], config: Hashable, shared: Tree, batch: Tree) -> Tree:
+        result = function(config, *shared, *batch)
+        return lax.all_gather(result, AXIS) if jax.process_count() > 1 else result
+
+    return devices.pmap(call, static_broadcasted_argnums=(0, 1))

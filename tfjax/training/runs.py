@@ -1,0 +1,100 @@
+"""A run: where and on what training happens. Nothing here changes what is learnt."""
+
+import dataclasses
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfjax.errors import InputError, require_positive
+from tfjax.files import PARTIAL, remove, write_json
+from tfjax.text import printable
+from tfjax.training.checkpoints import CHECKPOINTS, Journal
+from tfjax.training.devices import Devices, from_first_process, is_first_process
+
+DESCRIPTION = "run.json"
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """With a `folder`, training keeps checkpoints and a loss log there. Only the first process touches it."""
+
+    folder: Path | None = None
+    devices: Devices = dataclasses.field(default_factory=Devices)
+    checkpoint_seconds: float = 60.0
+    resume: bool = False
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.checkpoint_seconds >= 0:
+            require_positive(checkpoint_seconds=self.checkpoint_seconds)
+        if self.resume and self.overwrite:
+            raise InputError("choose one of --resume and --overwrite")
+        if self.folder is not None:
+            object.__setattr__(self, "folder", Path(self.folder))
+        if (folder := self.own_folder) and not self.overwrite:
+            resumable = (folder / DESCRIPTION).exists()
+            if not (resumable and self.resume):
+                require_unused(folder, "; --resume goes on with it" if resumable else "")
+
+    @property
+    def own_folder(self) -> Path | None:
+        """The folder, in the one process that writes to it."""
+        return self.folder if self.folder is not None and is_first_process() else None
+
+    def journal(self, stage: str) -> Journal | None:
+        return Journal(self.own_folder, stage) if self.own_folder else None
+
+    def begin(self, description: dict[str, Any]) -> bool:
+        """Records what the run is, or checks that a resumed one is the same. False if it is already finished."""
+        unfinished = True
+        if folder := self.own_folder:
+            if self.resume and (folder / DESCRIPTION).exists():
+                _require_same(folder, json.loads((folder / DESCRIPTION).read_text()), description)
+                unfinished = (folder / CHECKPOINTS).exists()
+            else:
+                # In this order, no kill can leave old checkpoints under a new description.
+                self.finish()
+                (folder / CHECKPOINTS).mkdir(parents=True)
+                write_json(folder / DESCRIPTION, description)
+        return bool(from_first_process(np.int32(unfinished)))
+
+    def finish(self) -> None:
+        """Drops the checkpoints, once the results are on disk."""
+        if (folder := self.own_folder) and (folder / CHECKPOINTS).exists():
+            if (folder / DESCRIPTION).exists() or not any((folder / CHECKPOINTS).iterdir()):
+                remove(folder / f"{PARTIAL}{CHECKPOINTS}")
+                (folder / CHECKPOINTS).rename(folder / f"{PARTIAL}{CHECKPOINTS}")
+            else:
+                raise InputError(
+                    f"{printable(folder / CHECKPOINTS)}: tfjax did not write it, and will not remove it"
+                )
+            for leftover in folder.glob(f"{PARTIAL}*"):
+                remove(leftover)
+
+
+def require_unused(path: Path, hint: str = "") -> None:
+    """An output must be new, or a folder that holds nothing but hidden files and empty checkpoints."""
+    if path.is_dir():
+        content = [p for p in path.iterdir() if not p.name.startswith(".")]
+        if all(p.name == CHECKPOINTS and p.is_dir() and not any(p.iterdir()) for p in content):
+            return
+    if path.exists():
+        raise InputError(f"{printable(path)} already exists; choose another --out, or add --overwrite{hint}")
+
+
+def _require_same(folder: Path, saved: dict[str, Any], given: dict[str, Any]) -> None:
+    old, new = dict(_flatten(saved)), dict(_flatten(json.loads(json.dumps(given))))
+    if changes := [
+        f"{k} was {old.get(k)!r} and is now {new.get(k)!r}" for k in old | new if old.get(k) != new.get(k)
+    ]:
+        raise InputError(
+            f"{printable(folder)} cannot be resumed with other data or settings: {'; '.join(changes[:4])}"
+        )
+
+
+def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]

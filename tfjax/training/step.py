@@ -1,0 +1,123 @@
+"""One step of training, as a pure function with a named device axis."""
+
+import dataclasses
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array, lax
+
+from tfjax.errors import InputError, require_count, require_positive
+from tfjax.models.layers import Training
+from tfjax.training.devices import AXIS, Tree
+
+WARMUP_SHARE = 0.15
+
+# (config, variables, constants, examples, training) -> (each example's loss, the new non-trained variables)
+Loss = Callable[[Hashable, Tree, Tree, Tree, Training], tuple[Array, Tree]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Optimiser:
+    """AdamW under one cycle of the learning rate: a linear rise, then a cosine fall."""
+
+    batch_size: int = 128  # Over all devices.
+    learning_rate: float = 1.5e-3
+    weight_decay: float = 0.5
+
+    def __post_init__(self) -> None:
+        require_count(batch_size=self.batch_size)
+        require_positive(learning_rate=self.learning_rate)
+        if not self.weight_decay >= 0:
+            raise InputError(f"weight_decay={self.weight_decay} must be at least 0")
+
+    def steps_per_epoch(self, examples: int) -> int:
+        return -(-examples // self.batch_size)
+
+    def rate(self, step: Array, steps: Array) -> Array:
+        done = (step + 0.5) / steps
+        fall = 0.5 + 0.5 * jnp.cos(jnp.pi * (done - WARMUP_SHARE) / (1 - WARMUP_SHARE))
+        return self.learning_rate * jnp.where(done < WARMUP_SHARE, done / WARMUP_SHARE, fall)
+
+    def at(self, rate: Array | float) -> optax.GradientTransformation:
+        """Only matrices and kernels decay."""
+        return optax.adamw(
+            rate, weight_decay=self.weight_decay, mask=lambda p: jax.tree.map(lambda x: x.ndim > 1, p)
+        )
+
+
+class Objective(NamedTuple):
+    """All that a step is compiled for."""
+
+    loss: Loss
+    config: Hashable
+    optimiser: Optimiser
+
+
+class State(NamedTuple):
+    """All that a run needs to go on. The position in the data follows from `step`."""
+
+    variables: Tree
+    optimiser: Tree
+    step: Array
+    key: Array  # As key data, so that it is a plain array.
+
+
+class Minibatch(NamedTuple):
+    """One device's share of a batch."""
+
+    examples: Tree
+    indices: Array  # Each example's number in the data, or -1 where it only pads the batch.
+
+
+def train_step(
+    objective: Objective, state: State, constants: Tree, batch: Minibatch, steps: Array
+) -> tuple[State, Array]:
+    """The next state, and the batch's mean loss and the learning rate.
+
+    An example's random draws depend on its number and on the step, not on the device that holds it.
+    """
+    mask = batch.indices >= 0
+    key = jax.random.fold_in(jax.random.wrap_key_data(state.key, impl="threefry2x32"), state.step)
+    training = Training(jax.vmap(jax.random.fold_in, (None, 0))(key, batch.indices), mask, AXIS)
+    count = lax.psum(mask.sum(), AXIS)
+
+    def share_of_loss(params: Tree) -> tuple[Array, Tree]:
+        variables = {**state.variables, "params": params}
+        losses, updated = objective.loss(objective.config, variables, constants, batch.examples, training)
+        return jnp.where(mask, losses, 0).sum() / count, updated
+
+    params = state.variables["params"]
+    (loss, updated), gradients = jax.value_and_grad(share_of_loss, has_aux=True)(params)
+    if lax.axis_size(AXIS) > 1:  # A sum over one device still copies every gradient.
+        loss, gradients = lax.psum((loss, gradients), AXIS)
+    rate = objective.optimiser.rate(state.step, steps)
+    changes, moments = objective.optimiser.at(rate).update(gradients, state.optimiser, params)
+    variables = {**state.variables, **updated, "params": optax.apply_updates(params, changes)}
+    return State(variables, moments, state.step + 1, state.key), jnp.stack([loss, rate])
+
+
+def train_steps(
+    objective: Objective,
+    state: State,
+    constants: Tree,
+    batches: Minibatch,
+    count: Array,
+    steps: Array,
+    stop: Array,
+) -> tuple[State, Array, Array]:
+    """The first `count` of a stack of batches, in one call, so that the working memory is allocated once.
+
+    Also tells every process whether any of them was asked to `stop`.
+    """
+
+    def one(index: Array, carry: tuple[State, Array]) -> tuple[State, Array]:
+        state, row = train_step(
+            objective, carry[0], constants, jax.tree.map(lambda x: x[index], batches), steps
+        )
+        return state, carry[1].at[index].set(row)
+
+    state, history = lax.fori_loop(0, count, one, (state, jnp.zeros((len(batches.indices), 2), jnp.float32)))
+    return state, history, lax.pmax(stop, AXIS)
