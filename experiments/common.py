@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import json
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,15 @@ from tfjax.data.noises import load_noises
 from tfjax.data.sources import read_corpus, read_noises
 from tfjax.errors import InputError
 from tfjax.evaluation.evaluator import evaluate
+from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.progress import log
 from tfjax.recipes.base import Recipe
-from tfjax.recipes.classifier import Job
+from tfjax.recipes.classifier import Classifier, Job
 from tfjax.training.runs import Run
 
 
 def define_flags(values: FlagValues) -> None:
-    text = "A folder with a subfolder for each class, or a CSV manifest. Default: built-in synthetic sounds."
+    text = "A folder with a subfolder for each class, a CSV manifest, or rwcp to download it. Default: built-in synthetic sounds."
     flags.DEFINE_string("data", None, text, flag_values=values)
     shared.define_test_noise(values)
     shared.define_output(values, "The run's folder. Default: a new one under runs/.")
@@ -80,12 +82,12 @@ class Experiment:
             **environment(self.run.devices),
         }
 
-    def begin(self, description: dict[str, Any]) -> bool:
-        """False, after saying so, where a resumed run has already finished."""
-        unfinished = self.run.begin(description | self.protocol())
-        if not unfinished:
-            log.info("This run has already finished; its results are in %s", self.run.folder)
-        return unfinished
+    def evaluate(
+        self, classifier: Classifier, corpus: Corpus, seed: int, snrs: Sequence[float | None] = SNRS
+    ) -> Evaluation:
+        return evaluate(
+            classifier, corpus, self.noises, snrs=snrs, seed=seed, every_noise=self.values.every_noise
+        )
 
 
 def run_system(values: FlagValues, name: str, recipe: Recipe, train_noises: Corpus | None = None) -> None:
@@ -93,7 +95,7 @@ def run_system(values: FlagValues, name: str, recipe: Recipe, train_noises: Corp
     experiment = Experiment.start(values, recipe.name, recipe.sample_rate)
     run, stopwatch, corpus = experiment.run, experiment.stopwatch, experiment.corpus.with_split(values.seed)
     job = Job.prepare(recipe, corpus, train_noises, values.seed)
-    if experiment.begin(job.description()):
+    if run.begin(job.description() | experiment.protocol()):
         with stopwatch.stage(
             "train", f"Training {name} on {len(job.corpus)} clips of {len(job.corpus.labels)} classes"
         ):
@@ -101,14 +103,14 @@ def run_system(values: FlagValues, name: str, recipe: Recipe, train_noises: Corp
             if run.own_folder:
                 classifier.save(run.own_folder, overwrite=True)
         with stopwatch.stage("test", f"Testing on {len(corpus.part('test'))} clips"):
-            evaluation = evaluate(
-                classifier, corpus, experiment.noises, seed=values.seed, every_noise=values.every_noise
-            )
+            evaluation = experiment.evaluate(classifier, corpus, values.seed)
         if run.own_folder:
             write_report(
                 run.own_folder, name, evaluation, {"settings": recipe.settings(), **experiment.context()}
             )
         run.finish()
+    else:
+        log.info("This run has already finished")
     if run.own_folder:
         results = json.loads((run.own_folder / RESULTS).read_text())
         print_accuracies({name: results["accuracy"]}, results["provenance"])

@@ -12,6 +12,7 @@ from absl.flags import FlagValues
 from experiments import common
 from tfjax.cli.flags import define_hosts
 from tfjax.cli.program import run_program
+from tfjax.errors import InputError
 from tfjax.features.fusion import WINDOW_KINDS, Fusion
 from tfjax.recipes.fusion import EPOCHS, NETWORKS, FusionRecipe
 
@@ -25,8 +26,10 @@ def define(values: FlagValues) -> None:
     flags.DEFINE_enum("window", Fusion.window, WINDOW_KINDS, text, flag_values=values)
     text = "The least distance between regions, in frames. Default: 3, or 1 where cqt comes first."
     flags.DEFINE_integer("holdoff", Fusion.holdoff, text, lower_bound=1, flag_values=values)
-    text = f"Passes over the windows. Default: {EPOCHS}, or more for a small corpus."
+    text = f"Passes over the windows. Default, by network: {EPOCHS}, or more for a small corpus."
     flags.DEFINE_integer("epochs", FusionRecipe.epochs, text, lower_bound=1, flag_values=values)
+    text = "Epochs of RBM pre-training for each hidden layer of --model=dnn; 0 for none."
+    flags.DEFINE_integer("rbm_epochs", FusionRecipe.rbm_epochs, text, lower_bound=0, flag_values=values)
     common.define_flags(values)
     define_hosts(values)
 
@@ -35,7 +38,9 @@ def main(values: FlagValues) -> None:
     front_end = Fusion(
         tuple(values.features), denoise=values.denoise, window=values.window, holdoff=values.holdoff
     )
-    recipe = FusionRecipe(front_end, values.model, values.epochs)
+    if values["rbm_epochs"].present and values.model != "dnn":
+        raise InputError("--rbm_epochs applies only to --model=dnn")
+    recipe = FusionRecipe(front_end, values.model, values.epochs, rbm_epochs=values.rbm_epochs)
     common.run_system(values, f"{','.join(front_end.features)} {recipe.model}", recipe)
 
 

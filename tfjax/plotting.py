@@ -2,17 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 
 import numpy as np
 from matplotlib.colors import PowerNorm
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
 from tfjax.errors import InputError
 from tfjax.evaluation.scores import Outcomes
+from tfjax.features.fusion import Fusion, fused_windows
+from tfjax.features.images import Feature
 from tfjax.files import atomically
 from tfjax.text import printable
 
+RANGE_DB = 60
 MOST_LABELS = 120  # Past this, a confusion matrix's labels cannot be read, and are left out.
 
 
@@ -67,3 +73,32 @@ def confusion_matrices(panels: Mapping[str, Outcomes], title: str) -> Figure:
         axes.set_title(f"{printable(name)}: {panels[name].accuracy:.1f}% correct", parse_math=False)
     figure.colorbar(picture, ax=row, shrink=0.6, label="Share of the true label's clips")
     return figure
+
+
+def windows(sounds: Mapping[str, Any], fusion: Fusion, title: str) -> Figure:
+    """What the network sees of each sound's strongest region, a row for each feature."""
+    figure = new_figure(4.2 * len(sounds) + 1, 2.8 * len(fusion.features), title)
+    grid = figure.subplots(len(fusion.features), len(sounds), squeeze=False)
+    for column, (name, samples) in zip(grid.T, sounds.items(), strict=True):
+        channels = np.asarray(fused_windows(samples, fusion=fusion).images[0])
+        for axes, feature, image in zip(column, fusion.images, np.moveaxis(channels, -1, 0), strict=True):
+            step = feature.hop / feature.sample_rate
+            picture = _draw_image(axes, image, feature, -(len(image) // 2) * step, step)
+            axes.set_title(f"{feature.name.upper()}: {printable(name)}", parse_math=False)
+            axes.set_xlabel("Time from the peak (s)")
+    figure.colorbar(picture, ax=grid, shrink=0.6, label="Level below the peak (dB)")
+    return figure
+
+
+def _draw_image(axes: Axes, image: np.ndarray, feature: Feature, start: float, step: float) -> AxesImage:
+    """Draws in decibels below the peak. The bins are evenly spaced, and labelled with their frequencies."""
+    relative = np.maximum(image / (image.max() or 1), 1e-12)
+    decibels = (10 if feature.name == "cif" else 20) * np.log10(relative)
+    extent = (start - step / 2, start + (len(image) - 0.5) * step, -0.5, image.shape[1] - 0.5)
+    picture = axes.imshow(
+        decibels.T, origin="lower", aspect="auto", extent=extent, cmap="magma", vmin=-RANGE_DB, vmax=0
+    )
+    ticks = np.linspace(0, image.shape[1] - 1, 6).round().astype(int)
+    axes.set_yticks(ticks, [f"{frequency:.0f}" for frequency in feature.frequencies()[ticks]])
+    axes.set_ylabel("Frequency (Hz)")
+    return picture

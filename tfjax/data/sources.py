@@ -7,6 +7,7 @@ from tfjax.data.audio import find_audio
 from tfjax.data.corpus import Clip, Corpus
 from tfjax.data.manifest import SPLITS, read_manifest
 from tfjax.data.noises import synthetic_noises
+from tfjax.data.rwcp import rwcp_corpus
 from tfjax.data.sounds import synthetic_corpus
 from tfjax.errors import InputError
 from tfjax.progress import log
@@ -18,13 +19,16 @@ MAX_NOISE_SECONDS = 2 * 3600
 def read_corpus(source: str | Path | None = None) -> Corpus:
     """Lists the clips of a folder with one subfolder for each class, or of a CSV manifest.
 
-    With no source, it gives the built-in synthetic sounds.
+    "rwcp" downloads the papers' benchmark (a folder of that name is "./rwcp"). With no source, it gives the
+    built-in synthetic sounds.
 
     >>> read_corpus()
     Corpus(576 clips, 12 labels)
     """
     if source is None:
         return synthetic_corpus()
+    if source == "rwcp":
+        return rwcp_corpus()
     path = _existing(source)
     return Corpus(tuple(_read_folder(path) if path.is_dir() else read_manifest(path)))
 

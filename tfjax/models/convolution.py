@@ -39,26 +39,29 @@ def by_convolution(x: Array, kernel: Array) -> Array:
 
 
 def by_patches(x: Array, kernel: Array) -> Array:
-    """One product gives all four outputs of each pooling cell, from a patch one larger than the kernel."""
+    """One product gives all four outputs of each pooling cell, from a patch one larger than the kernel.
+
+    It takes a row of cells at a time, so that the unpooled outputs never leave the cache.
+    """
     height, width, maps, batch = x.shape
     size, features = len(kernel), kernel.shape[-1]
-    rows, columns = (height - size + 1) // 2, (width - size + 1) // 2
-    phases = x.reshape(height // 2, 2, width // 2, 2, maps, batch).transpose(1, 3, 4, 0, 2, 5)
-    patches = jnp.concatenate(
-        [
-            phases[i % 2, j % 2, :, i // 2 : i // 2 + rows, j // 2 : j // 2 + columns]
-            for i, j in np.ndindex(size + 1, size + 1)
-        ]
+    rows, columns, reach = (height - size + 1) // 2, (width - size + 1) // 2, (size + 1) // 2
+    cells = (
+        x.reshape(height // 2, 2, width // 2, 2, maps, batch)
+        .swapaxes(1, 2)
+        .reshape(height // 2, width // 2, -1, batch)
     )
     shifted = jnp.stack(
         [jnp.pad(kernel, [(i, 1 - i), (j, 1 - j), (0, 0), (0, 0)]) for i, j in np.ndindex(2, 2)], 3
     )
-    y = shifted.reshape(len(patches), -1).T @ patches.reshape(len(patches), -1)
-    return (
-        _maximum_of_cells(y.reshape(1, 2, 1, 2, -1))
-        .reshape(features, rows, columns, batch)
-        .transpose(1, 2, 0, 3)
-    )
+    matrix = shifted.reshape(reach, 2, reach, 2, -1).swapaxes(1, 2).reshape(-1, 4 * features).T
+
+    def pooled_row(row: Array) -> Array:
+        strip = lax.dynamic_slice_in_dim(cells, row, reach)
+        patches = jnp.concatenate([strip[i, j : j + columns] for i, j in np.ndindex(reach, reach)], axis=1)
+        return _maximum_of_cells(_apply(matrix, patches).reshape(columns, 2, 1, 2, -1))
+
+    return lax.map(pooled_row, jnp.arange(rows)).reshape(rows, columns, features, batch)
 
 
 def by_dft(x: Array, kernel: Array) -> Array:
@@ -100,7 +103,7 @@ def _as_real(matrix: np.ndarray) -> np.ndarray:
     return np.array([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]])
 
 
-def _apply(matrix: np.ndarray, x: Array) -> Array:
+def _apply(matrix: np.ndarray | Array, x: Array) -> Array:
     """`matrix @ x`. Broadcasting the matrix by hand keeps XLA from transposing `x`."""
     return jnp.broadcast_to(matrix.astype(x.dtype), (*x.shape[:-2], *matrix.shape)) @ x
 

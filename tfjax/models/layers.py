@@ -64,4 +64,5 @@ class BatchNorm(nn.Module):
             share = jnp.maximum(1 - self.momentum, 1 / updates.value)
             running_mean.value += share * (mean - running_mean.value)
             running_var.value += share * (var - running_var.value)
-        return (x - mean[:, None]) * (scale * lax.rsqrt(var + self.epsilon))[:, None] + bias[:, None]
+        gain = scale * lax.rsqrt(var + self.epsilon)
+        return x * gain[:, None] + (bias - mean * gain)[:, None]

@@ -19,16 +19,19 @@ from tfjax.errors import require_choice, require_count
 from tfjax.features.fusion import Fusion, Windows, fuse
 from tfjax.features.images import Feature, feature_image
 from tfjax.models.cnn import CNN, SmallCNN
+from tfjax.models.dnn import DNN
 from tfjax.models.layers import Training
 from tfjax.recipes.base import Predictor, Recipe, Weights
 from tfjax.signal.arrays import divide
 from tfjax.training.devices import Devices, Tree
 from tfjax.training.loop import Examples, fit
+from tfjax.training.pretraining import pretrain
 from tfjax.training.runs import Run
 from tfjax.training.step import Objective, Optimiser
 
-NETWORKS: dict[str, Any] = {"cnn-small": SmallCNN, "cnn": CNN}
-EPOCHS, LEAST_STEPS = 6, 120
+NETWORKS: dict[str, Any] = {"cnn-small": SmallCNN, "cnn": CNN, "dnn": DNN}
+EPOCHS = {"cnn-small": 6, "cnn": 3, "dnn": 16}
+LEAST_STEPS = 120
 CLIPS_PER_STEP = 16
 CLIPS_PER_CALL = 96
 
@@ -43,6 +46,7 @@ class FusionRecipe(Recipe):
     model: str = "cnn-small"
     epochs: int | None = None  # None takes EPOCHS, or more where that would be under LEAST_STEPS.
     optimiser: Optimiser = dataclasses.field(default_factory=Optimiser)
+    rbm_epochs: int = 3  # For each hidden layer of the DNN. With 0, it starts from random weights.
     dropout: float = 0.3
     label_smoothing: float = 0.2
     gain_jitter: float = 0.7  # Each bin of a training window is scaled by up to e to this power, either way.
@@ -50,6 +54,7 @@ class FusionRecipe(Recipe):
 
     def __post_init__(self) -> None:
         require_choice("model", self.model, NETWORKS)
+        require_count(0, rbm_epochs=self.rbm_epochs)
         if self.epochs is not None:
             require_count(epochs=self.epochs)
 
@@ -72,9 +77,14 @@ class FusionRecipe(Recipe):
         images = np.concatenate([clip.images[:count] for clip, count in zip(regions, counts, strict=True)])
         del regions
         classes = len(corpus.labels)
-        variables = jax.jit(self.network(classes).init)(jax.random.key(seed), images[:1])
+        network = self.network(classes)
+        variables = jax.jit(network.init)(jax.random.key(seed), images[:1])
+        if isinstance(network, DNN) and self.rbm_epochs:
+            variables = pretrain(network, variables, images, self.rbm_epochs, seed, run)
         examples = Examples.of(images, np.repeat(corpus.targets, counts))
-        epochs = self.epochs or max(EPOCHS, -(-LEAST_STEPS // self.optimiser.steps_per_epoch(examples.size)))
+        epochs = self.epochs or max(
+            EPOCHS[self.model], -(-LEAST_STEPS // self.optimiser.steps_per_epoch(examples.size))
+        )
         return fit(self.objective(classes), variables, examples, epochs, seed, run)
 
     def predictor(self, weights: Weights, classes: int, devices: Devices) -> Predictor:

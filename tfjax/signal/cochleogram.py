@@ -25,7 +25,7 @@ HOP = 80
 WINDOW_LENGTH = 400
 GROUPS = 8  # Neighbouring bands share one matrix product.
 BEST_BLOCK, LONGEST_BLOCK = 96, 320
-ENERGY_FLOOR = 1e-4  # Projections with less than this share of a band's strongest are dropped.
+ENERGY_FLOOR = 3e-4  # Projections with less than this share of a band's strongest are dropped.
 BASIS_FLOOR = 1e-3  # The same for a group's basis, relative to ENERGY_FLOOR.
 
 

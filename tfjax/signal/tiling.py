@@ -76,7 +76,9 @@ def _run_tiles(
         end = lax.dynamic_slice_in_dim(ends, row, rows)[:, None]
         piece = lax.dynamic_slice(audio, (row, first), (rows, taken))
         piece = jnp.where(first + jnp.arange(taken) < end, piece, 0)
-        piece = jnp.pad(piece, [(0, 0), (kernel.before, size)])
+        piece = jnp.pad(
+            piece, [(0, 0), (kernel.before, size if columns > 1 else max(size - kernel.before - taken, 0))]
+        )
         image = apply(lax.dynamic_slice_in_dim(piece, start - first + kernel.before, size, axis=1), count)
         return jnp.where((frame + jnp.arange(count) < frame_count(end, kernel.hop))[..., None], image, 0)
 

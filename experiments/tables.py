@@ -1,0 +1,114 @@
+"""Runs every row of one of the fusion paper's tables, and sets each beside the published row.
+
+    python -m experiments.tables --table=4 --trials=3 --data=rwcp --noise=noisex/ --out=runs/table4
+
+Table 4 also draws the paper's Figs. 2 and 4. After an interruption, add --resume.
+"""
+
+import dataclasses
+import functools
+import sys
+from pathlib import Path
+
+from absl import flags
+from absl.flags import FlagValues
+
+from experiments import common, published
+from experiments.comparison import define_trials, report_rows, seeds
+from experiments.sweep import remembered
+from tfjax import plotting
+from tfjax.cli.program import run_program
+from tfjax.data.corpus import Corpus
+from tfjax.evaluation.scores import SNRS, Evaluation
+from tfjax.features.fusion import Fusion
+from tfjax.features.images import FEATURES
+from tfjax.recipes.classifier import Job
+from tfjax.recipes.fusion import FusionRecipe, sharing_images
+from tfjax.training.runs import Run
+
+
+def _table_2() -> dict[str, FusionRecipe]:
+    rows = {}
+    for feature in ("sif", "cif"):
+        for model in ("dnn", "cnn"):
+            for denoise in (False, True):
+                name = f"{feature.upper()}-{model.upper()}{'-denoise' if denoise else ''}"
+                rows[name] = FusionRecipe(Fusion((feature,), denoise=denoise), model)
+                if model == "dnn":
+                    rows[f"{name} without RBMs"] = dataclasses.replace(rows[name], rbm_epochs=0)
+        rows[f"{feature.upper()}-CNN-small"] = FusionRecipe(Fusion((feature,)))
+    return rows
+
+
+TABLES = {
+    2: _table_2(),
+    3: {
+        name: FusionRecipe(Fusion((name[:3].lower(),), holdoff=int(name.partition("=")[2])))
+        for name in published.FUSION[3]
+    },
+    4: {
+        # The first feature places the windows, so the one that does so best on validation clips comes first.
+        name: FusionRecipe(Fusion(tuple(feature for feature in FEATURES if feature.upper() in name)))
+        for name in published.FUSION[4]
+    },
+}
+HEADLINES = {2: "SIF-CNN-denoise", 3: "SIF h=3", 4: "CIF:SIF"}
+
+
+def define(values: FlagValues) -> None:
+    flags.DEFINE_enum(
+        "table", "4", list(map(str, TABLES)), "The paper's table: 2, 3 or 4.", flag_values=values
+    )
+    flags.DEFINE_integer(
+        "epochs", None, "Epochs for every row, in place of its own default.", 1, flag_values=values
+    )
+    define_trials(values)
+    common.define_flags(values)
+
+
+def main(values: FlagValues) -> None:
+    table = int(values.table)
+    recipes = {
+        name: dataclasses.replace(recipe, epochs=values.epochs) for name, recipe in TABLES[table].items()
+    }
+    settings = {name: recipe.settings() for name, recipe in recipes.items()}
+    experiment = common.Experiment.start(values, f"table{table}", Fusion.sample_rate)
+    experiment.run.begin({"table": table, "settings": settings} | experiment.protocol())
+
+    def measure(job: Job, corpus: Corpus, run: Run) -> dict[str, Evaluation]:
+        return {"row": experiment.evaluate(job.fit(run), corpus, job.seed, SNRS if table == 4 else SNRS[:4])}
+
+    results: dict[str, list[Evaluation]] = {name: [] for name in recipes}
+    for seed in seeds(values):
+        corpus = experiment.corpus.with_split(seed)
+        with sharing_images():
+            for name, recipe in recipes.items():
+                job = Job.prepare(recipe, corpus, None, seed)
+                description = job.description() | {"table": table}
+                row = remembered(
+                    experiment, f"{name}, seed {seed}", description, functools.partial(measure, job, corpus)
+                )
+                results[name].append(row["row"])
+
+    if table == 4 and experiment.run.folder:
+        _draw_figures(experiment.run.folder, experiment.corpus, results)
+    report_rows(experiment, results, published.FUSION[table], HEADLINES[table], settings)
+    experiment.run.finish()
+
+
+def _draw_figures(folder: Path, corpus: Corpus, results: dict[str, list[Evaluation]]) -> None:
+    pooled = {name: Evaluation.join(trials) for name, trials in results.items()}
+    provenance = pooled["SIF"].provenance
+    panels = {f"{name} at 0 dB": pooled[name].conditions["0"] for name in ("CIF", "SIF")}
+    plotting.save_figure(plotting.confusion_matrices(panels, provenance), folder / "figure4.png")
+    curves = {name: evaluation.accuracy for name, evaluation in pooled.items()}
+    plotting.save_figure(plotting.accuracy_curves(curves, provenance), folder / "accuracy.png")
+    # On RWCP, the first two classes are the paper's own examples, aircap and bank.
+    examples = [next(clip for clip in corpus.clips if clip.label == label) for label in corpus.labels[:2]]
+    title = "synthetic sounds" if corpus.synthetic else ""
+    figure = plotting.windows({clip.label: clip.samples for clip in examples}, Fusion(tuple(FEATURES)), title)
+    plotting.save_figure(figure, folder / "figure2.png")
+
+
+if __name__ == "__main__":
+    sys.exit(run_program(__doc__, define, main))
