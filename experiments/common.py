@@ -1,11 +1,8 @@
 """What the experiments share: their flags, their data, and one system from training to report."""
 
 import dataclasses
-import datetime
 import json
-import uuid
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from absl import flags
@@ -13,10 +10,10 @@ from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
 from tfjax.cli.reports import RESULTS, Stopwatch, environment, print_accuracies, write_report
+from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
 from tfjax.data.sources import read_corpus, read_noises
-from tfjax.errors import InputError
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.progress import log
@@ -26,7 +23,7 @@ from tfjax.training.runs import Run
 
 
 def define_flags(values: FlagValues) -> None:
-    text = "A folder with a subfolder for each class, a CSV manifest, or rwcp to download it. Default: built-in synthetic sounds."
+    text = "A folder with a subfolder for each class, a CSV manifest, or rwcp. Default: built-in synthetic sounds."
     flags.DEFINE_string("data", None, text, flag_values=values)
     shared.define_test_noise(values)
     shared.define_output(values, "The run's folder. Default: a new one under runs/.")
@@ -48,10 +45,7 @@ class Experiment:
     @classmethod
     def start(cls, values: FlagValues, name: str, sample_rate: int) -> "Experiment":
         """Checks the flags and reads every file, before anything is written."""
-        if values.resume and not values.out:
-            raise InputError("--resume needs the run's folder as --out")
-        fresh = f"runs/{name}-{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
-        run, stopwatch = shared.start_run(values, Path(values.out or fresh)), Stopwatch()
+        run, stopwatch = shared.start_run(values, name), Stopwatch()
         with stopwatch.stage("read", f"Reading {values.data or 'the built-in synthetic sounds'}"):
             corpus, noises = read_corpus(values.data), read_noises(values.noise)
             noises, corpus = load_noises(noises, sample_rate), corpus.load(sample_rate)
@@ -82,19 +76,39 @@ class Experiment:
             **environment(self.run.devices),
         }
 
+    def remembered(
+        self, title: str, description: dict[str, Any], measure: Callable[[Run], dict[str, Evaluation]]
+    ) -> dict[str, Evaluation]:
+        return remembered(self.run, self.stopwatch, title, description | {"protocol": self.protocol()}, measure)
+
+    def row(self, name: str, recipe: Recipe, seed: int, snrs: Sequence[float | None] = SNRS) -> Evaluation:
+        """One trial of one system that trains on clean clips."""
+        corpus = self.corpus.with_split(seed)
+        job = Job.prepare(recipe, corpus, None, seed)
+
+        def measure(run: Run) -> dict[str, Evaluation]:
+            return {"row": self.evaluate(job.fit(run), corpus, seed, snrs)}
+
+        return self.remembered(f"{name}, seed {seed}", job.description() | {"snrs": snrs}, measure)["row"]
+
     def evaluate(
         self, classifier: Classifier, corpus: Corpus, seed: int, snrs: Sequence[float | None] = SNRS
     ) -> Evaluation:
-        return evaluate(
-            classifier, corpus, self.noises, snrs=snrs, seed=seed, every_noise=self.values.every_noise
-        )
+        return evaluate(classifier, corpus, self.noises, snrs=snrs, seed=seed, every_noise=self.values.every_noise)
 
 
-def run_system(values: FlagValues, name: str, recipe: Recipe, train_noises: Corpus | None = None) -> None:
+def run_system(
+    values: FlagValues,
+    name: str,
+    recipe: Recipe,
+    train_noises: Corpus | None = None,
+    clips_per_class: int | None = None,
+) -> None:
     """Trains and tests one system. The run's folder gets the report, and is a model folder too."""
     experiment = Experiment.start(values, recipe.name, recipe.sample_rate)
     run, stopwatch, corpus = experiment.run, experiment.stopwatch, experiment.corpus.with_split(values.seed)
-    job = Job.prepare(recipe, corpus, train_noises, values.seed)
+    examples = corpus.part("train").sample(clips_per_class, values.seed) if clips_per_class else corpus
+    job = Job.prepare(recipe, examples, train_noises, values.seed)
     if run.begin(job.description() | experiment.protocol()):
         with stopwatch.stage(
             "train", f"Training {name} on {len(job.corpus)} clips of {len(job.corpus.labels)} classes"
@@ -105,9 +119,9 @@ def run_system(values: FlagValues, name: str, recipe: Recipe, train_noises: Corp
         with stopwatch.stage("test", f"Testing on {len(corpus.part('test'))} clips"):
             evaluation = experiment.evaluate(classifier, corpus, values.seed)
         if run.own_folder:
-            write_report(
-                run.own_folder, name, evaluation, {"settings": recipe.settings(), **experiment.context()}
-            )
+            context = {"settings": recipe.settings(), **experiment.context()}
+            context["clips"]["train"] = len(job.corpus)
+            write_report(run.own_folder, name, evaluation, context)
         run.finish()
     else:
         log.info("This run has already finished")

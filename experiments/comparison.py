@@ -36,9 +36,7 @@ def over_trials(evaluations: Sequence[Evaluation]) -> dict[str, Any]:
     columns = {name: [trial[name] for trial in trials] for name in trials[0]}
     return {
         "accuracy": {name: float(np.mean(column)) for name, column in columns.items()},
-        "spread": {name: float(np.std(c, ddof=1)) for name, c in columns.items()}
-        if len(trials) > 1
-        else None,
+        "spread": {name: float(np.std(c, ddof=1)) for name, c in columns.items()} if len(trials) > 1 else None,
         "trials": trials,
         "accuracy_by_noise": Evaluation.join(evaluations).summary()["accuracy_by_noise"],
     }
@@ -58,7 +56,7 @@ def report_rows(
     folder, provenance = experiment.run.folder, results[headline][0].provenance
     assert folder is not None
     published = {} if provenance else {name: with_means(dict(row)) for name, row in published.items()}
-    rows = {
+    rows: dict[str, Any] = {
         name: over_trials(trials) | {"published": published.get(name)} for name, trials in results.items()
     }
     quoted = {name: row for name, row in published.items() if name not in rows}
@@ -86,15 +84,14 @@ def report_rows(
 
 
 def _markdown(lines: Mapping[str, tuple[Accuracy, Accuracy | None]]) -> str:
-    columns = list(max((accuracy for accuracy, _ in lines.values()), key=len))
+    columns = list(dict.fromkeys(column for accuracy, _ in lines.values() for column in accuracy))
     table = [
         ["system", *(c if c[0].isalpha() else f"{c} dB" for c in columns)],
         ["---", *["---:"] * len(columns)],
     ]
     for name, (accuracy, spread) in lines.items():
         cells = [
-            f"{accuracy[c]:.2f}" + (f" ± {spread[c]:.2f}" if spread else "") if c in accuracy else ""
-            for c in columns
+            f"{accuracy[c]:.2f}" + (f" ± {spread[c]:.2f}" if spread else "") if c in accuracy else "" for c in columns
         ]
         table.append([name, *cells])
     return "\n".join(f"| {' | '.join(row)} |" for row in table)

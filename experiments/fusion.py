@@ -35,9 +35,7 @@ def define(values: FlagValues) -> None:
 
 
 def main(values: FlagValues) -> None:
-    front_end = Fusion(
-        tuple(values.features), denoise=values.denoise, window=values.window, holdoff=values.holdoff
-    )
+    front_end = Fusion(tuple(values.features), denoise=values.denoise, window=values.window, holdoff=values.holdoff)
     if values["rbm_epochs"].present and values.model != "dnn":
         raise InputError("--rbm_epochs applies only to --model=dnn")
     recipe = FusionRecipe(front_end, values.model, values.epochs, rbm_epochs=values.rbm_epochs)

@@ -6,7 +6,6 @@ Table 4 also draws the paper's Figs. 2 and 4. After an interruption, add --resum
 """
 
 import dataclasses
-import functools
 import sys
 from pathlib import Path
 
@@ -15,16 +14,13 @@ from absl.flags import FlagValues
 
 from experiments import common, published
 from experiments.comparison import define_trials, report_rows, seeds
-from experiments.sweep import remembered
 from tfjax import plotting
 from tfjax.cli.program import run_program
 from tfjax.data.corpus import Corpus
 from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.features.fusion import Fusion
 from tfjax.features.images import FEATURES
-from tfjax.recipes.classifier import Job
 from tfjax.recipes.fusion import FusionRecipe, sharing_images
-from tfjax.training.runs import Run
 
 
 def _table_2() -> dict[str, FusionRecipe]:
@@ -56,39 +52,24 @@ HEADLINES = {2: "SIF-CNN-denoise", 3: "SIF h=3", 4: "CIF:SIF"}
 
 
 def define(values: FlagValues) -> None:
-    flags.DEFINE_enum(
-        "table", "4", list(map(str, TABLES)), "The paper's table: 2, 3 or 4.", flag_values=values
-    )
-    flags.DEFINE_integer(
-        "epochs", None, "Epochs for every row, in place of its own default.", 1, flag_values=values
-    )
+    flags.DEFINE_enum("table", "4", list(map(str, TABLES)), "The paper's table: 2, 3 or 4.", flag_values=values)
+    flags.DEFINE_integer("epochs", None, "Epochs for every row, in place of its own default.", 1, flag_values=values)
     define_trials(values)
     common.define_flags(values)
 
 
 def main(values: FlagValues) -> None:
     table = int(values.table)
-    recipes = {
-        name: dataclasses.replace(recipe, epochs=values.epochs) for name, recipe in TABLES[table].items()
-    }
+    recipes = {name: dataclasses.replace(recipe, epochs=values.epochs) for name, recipe in TABLES[table].items()}
     settings = {name: recipe.settings() for name, recipe in recipes.items()}
     experiment = common.Experiment.start(values, f"table{table}", Fusion.sample_rate)
     experiment.run.begin({"table": table, "settings": settings} | experiment.protocol())
 
-    def measure(job: Job, corpus: Corpus, run: Run) -> dict[str, Evaluation]:
-        return {"row": experiment.evaluate(job.fit(run), corpus, job.seed, SNRS if table == 4 else SNRS[:4])}
-
     results: dict[str, list[Evaluation]] = {name: [] for name in recipes}
     for seed in seeds(values):
-        corpus = experiment.corpus.with_split(seed)
         with sharing_images():
             for name, recipe in recipes.items():
-                job = Job.prepare(recipe, corpus, None, seed)
-                description = job.description() | {"table": table}
-                row = remembered(
-                    experiment, f"{name}, seed {seed}", description, functools.partial(measure, job, corpus)
-                )
-                results[name].append(row["row"])
+                results[name].append(experiment.row(name, recipe, seed, SNRS if table == 4 else SNRS[:4]))
 
     if table == 4 and experiment.run.folder:
         _draw_figures(experiment.run.folder, experiment.corpus, results)

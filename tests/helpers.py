@@ -9,6 +9,7 @@ import soundfile
 from tfjax.data.sounds import synthetic_corpus
 
 ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests/stored/format-1"
 EASY = ("bell", "buzz", "shaker")
 
 
@@ -27,9 +28,7 @@ def relative_error(actual, expected):
 
 def easy_clips():
     """Three classes that any recipe tells apart, all in one length bucket."""
-    clips = [
-        clip for clip in synthetic_corpus().clips if clip.label in EASY and 8400 < len(clip.samples) < 16000
-    ]
+    clips = [clip for clip in synthetic_corpus().clips if clip.label in EASY and 8400 < len(clip.samples) < 16000]
     return {label: [clip for clip in clips if clip.label == label] for label in EASY}
 
 

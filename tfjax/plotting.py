@@ -4,21 +4,27 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-
+import jax
 import numpy as np
-from matplotlib.colors import PowerNorm
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
+from tfjax.data.batching import bucketed
+from tfjax.detection.events import Event
 from tfjax.errors import InputError
 from tfjax.evaluation.scores import Outcomes
-from tfjax.features.fusion import Fusion, fused_windows
-from tfjax.features.images import Feature
+from tfjax.features.centrist import centrist_image
+from tfjax.features.fusion import Fusion, fuse, fused_windows
+from tfjax.features.images import Feature, feature_image
 from tfjax.files import atomically
+from tfjax.signal.framing import frame_count
+from tfjax.signal.texture import jet
 from tfjax.text import printable
 
 RANGE_DB = 60
+MOST_COLUMNS = 2000
 MOST_LABELS = 120  # Past this, a confusion matrix's labels cannot be read, and are left out.
 
 
@@ -39,9 +45,7 @@ def new_figure(width: float, height: float, title: str) -> Figure:
     return figure
 
 
-def accuracy_curves(
-    curves: Mapping[str, Mapping[str, float]], title: str, dashed: Sequence[str] = ()
-) -> Figure:
+def accuracy_curves(curves: Mapping[str, Mapping[str, float]], title: str, dashed: Sequence[str] = ()) -> Figure:
     """Accuracy against SNR, a line for each system."""
     figure = new_figure(7, 4.4, title)
     axes = figure.subplots()
@@ -102,3 +106,71 @@ def _draw_image(axes: Axes, image: np.ndarray, feature: Feature, start: float, s
     axes.set_yticks(ticks, [f"{frequency:.0f}" for frequency in feature.frequencies()[ticks]])
     axes.set_ylabel("Frequency (Hz)")
     return picture
+
+
+def recording(samples: np.ndarray, fusion: Fusion, title: str, events: Sequence[Event] | None = None) -> Figure:
+    """A sound's images, with its `events` marked, or else its regions of interest."""
+    audio, length = bucketed(samples)
+    images = [feature_image(audio, lengths=length, feature=feature) for feature in fusion.images]
+    if events is None:
+        figure = new_figure(4.4 * len(images) + 1, 3.8, f"{title} (▼ regions of interest)")
+        panels = figure.subplots(1, len(images), squeeze=False, sharex=True)[0]
+        regions = jax.device_get(jax.jit(fuse, static_argnums=0)(fusion, images, np.int32(length)))
+    else:  # One above another, to give a long recording the whole width.
+        figure = new_figure(14, 3 * len(images) + 1, title)
+        panels = figure.subplots(len(images), 1, squeeze=False, sharex=True)[:, 0]
+
+    for axes, feature, whole in zip(panels, fusion.images, images, strict=True):
+        image = np.asarray(whole)[: frame_count(length, feature.hop)]
+        merged = -(-len(image) // MOST_COLUMNS)  # By their maximum, so that a short event stays visible.
+        image = np.maximum.reduceat(image, np.arange(0, len(image), merged))
+        picture = _draw_image(axes, image, feature, 0, merged * feature.hop / feature.sample_rate)
+        axes.set(title=feature.name.upper(), xlabel="Time (s)")
+        top = axes.get_xaxis_transform()
+        if events is None:
+            centres = regions.seconds[regions.weights > 0]
+            axes.plot(
+                centres,
+                np.full(len(centres), 0.97),
+                "v",
+                color="cyan",
+                transform=top,
+                scalex=False,
+                scaley=False,
+            )
+        for event in events or ():
+            axes.axvspan(event.start, event.end, facecolor="none", edgecolor="cyan", linewidth=0.8)
+            if len(events or ()) <= MOST_LABELS:
+                style = dict(rotation=90, color="white", fontsize=8, ha="right", va="top", parse_math=False)
+                axes.text(event.start, 0.98, printable(event.label), transform=top, **style)  # type: ignore[arg-type]
+    figure.colorbar(picture, ax=panels, label="Level below the peak (dB)")
+    return figure
+
+
+def colour_channels(samples: Any, sample_rate: int, title: str) -> Figure:
+    """A sound's CENTRIST image, and its red, green and blue channels."""
+    image = centrist_image(samples, sample_rate=sample_rate)
+    figure = new_figure(14, 3.6, title)
+    panels = figure.subplots(1, 4, sharey=True)
+    extent = (0, len(samples) / sample_rate, 0.5, image.shape[1] + 0.5)
+    for axes, name, values in zip(panels, ("Logarithm", "Red", "Green", "Blue"), [image, *jet(image)], strict=True):
+        colours = "jet" if name == "Logarithm" else f"{name}s"
+        axes.imshow(values.T, origin="lower", aspect="auto", extent=extent, cmap=colours, vmin=0, vmax=1)
+        axes.set(title=name, xlabel="Time (s)")
+    panels[0].set_ylabel("Gammatone band")
+    return figure
+
+
+def snr_estimates(estimates: Mapping[str, Mapping[str, np.ndarray]], title: str) -> Figure:
+    """For each method, every clip's estimated SNR against the true one."""
+    figure = new_figure(5.5 * len(estimates), 4.4, title)
+    panels = figure.subplots(1, len(estimates), sharey=True, squeeze=False)[0]
+    for axes, (method, levels) in zip(panels, estimates.items(), strict=True):
+        for place, (name, values) in enumerate(levels.items()):
+            axes.scatter(place + np.linspace(-0.4, 0.4, len(values)), values, s=3, alpha=0.5)
+            if name != "clean":
+                axes.hlines(float(name), place - 0.45, place + 0.45, color="black", linewidth=1)
+        axes.set_xticks(range(len(levels)), list(levels))
+        axes.set(title=f"Noise taken from the {method} 60 ms", xlabel="True SNR (dB), with the clips in order")
+    panels[0].set_ylabel("Estimated SNR (dB)")
+    return figure

@@ -13,7 +13,7 @@ LINE_SECONDS = 10
 
 
 @contextlib.contextmanager
-def progress(task: str, total: float, done: float = 0) -> Iterator[Callable[[float], None]]:
+def progress(task: str, total: float, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yields a function that advances a bar on a terminal, or an occasional line in a log."""
     if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
         from rich.console import Console
@@ -28,7 +28,7 @@ def progress(task: str, total: float, done: float = 0) -> Iterator[Callable[[flo
     first, start = done, time.monotonic()
     shown = start
 
-    def advance(amount: float) -> None:
+    def advance(amount: int) -> None:
         nonlocal done, shown
         done += amount
         if time.monotonic() - shown > LINE_SECONDS and first < done < total:

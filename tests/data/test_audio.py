@@ -67,9 +67,7 @@ def test_finding_passes_over_clutter_and_survives_a_loop(tmp_path):
     assert find_audio(tmp_path) == [tmp_path / "a/b/y.mp3", tmp_path / "a/x.WAV"]
 
 
-@pytest.mark.parametrize(
-    "change", [lambda x: x + 0.3, lambda x: np.pad(x, 999), lambda x: np.pad(x, 99) - 0.2]
-)
+@pytest.mark.parametrize("change", [lambda x: x + 0.3, lambda x: np.pad(x, 999), lambda x: np.pad(x, 99) - 0.2])
 def test_an_offset_or_digital_silence_leaves_a_clip_the_same(change):
     x = 0.1 * noise(4410)
     assert relative_error(prepare_clip(change(x), 44100, 16000), prepare_clip(x, 44100, 16000)) < 1e-5

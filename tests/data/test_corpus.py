@@ -103,7 +103,4 @@ def test_the_split_is_five_to_three_in_each_class_and_follows_the_seed():
 
 def test_the_split_keeps_a_fold_together():
     corpus = Corpus(tuple(Clip(str(i), "a", fold=str(i % 5)) for i in range(50))).with_split(0)
-    assert (
-        sorted(split for _, split in {(c.fold, c.split) for c in corpus.clips})
-        == ["test"] * 2 + ["train"] * 3
-    )
+    assert sorted(split for _, split in {(c.fold, c.split) for c in corpus.clips}) == ["test"] * 2 + ["train"] * 3

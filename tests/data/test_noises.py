@@ -19,9 +19,7 @@ def test_a_short_noise_wraps_around():
 @pytest.mark.parametrize("offset", [0, 0.01])
 def test_a_silent_stretch_is_never_drawn(offset):
     mostly_silent = np.pad(noise(40), 50_000) + np.float32(offset)
-    assert all(
-        np.ptp(stretch) > 0.01 for stretch in draw_stretches([mostly_silent], [0] * 30, [500] * 30, [0])
-    )
+    assert all(np.ptp(stretch) > 0.01 for stretch in draw_stretches([mostly_silent], [0] * 30, [500] * 30, [0]))
 
 
 def test_a_silent_recording_is_refused(tmp_path):

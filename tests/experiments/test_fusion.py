@@ -17,14 +17,9 @@ def test_a_run_from_files_to_table(sounds, tmp_path, capsys):
     assert run(*arguments) == 0
     table = capsys.readouterr().out
     header, row = table.splitlines()
-    assert (
-        header == "system,clean,SNR 20,SNR 10,SNR 0,SNR -5,SNR -10,mean4,mean6" and "synthetic noise" in row
-    )
+    assert header == "system,clean,SNR 20,SNR 10,SNR 0,SNR -5,SNR -10,mean4,mean6" and "synthetic noise" in row
     results = json.loads((tmp_path / "results.json").read_text())
-    assert (
-        list(results["accuracy"]) == ["clean", "20", "10", "0", "-5", "-10"]
-        and results["accuracy"]["clean"] == 100
-    )
+    assert list(results["accuracy"]) == ["clean", "20", "10", "0", "-5", "-10"] and results["accuracy"]["clean"] == 100
     assert results["clips"] == {"train": 15, "test": 9, "classes": 3} and results["settings"]["epochs"] == 20
     assert {"accuracy.png", "confusion-0dB.png", "loss.csv"} <= {path.name for path in tmp_path.iterdir()}
     clip = easy_corpus(8, 9).clips[0]
@@ -32,10 +27,7 @@ def test_a_run_from_files_to_table(sounds, tmp_path, capsys):
 
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     assert run(*arguments) == 1 and "already exists" in capsys.readouterr().err
-    assert (
-        run(*arguments, "--resume", "--holdoff=5") == 1
-        and "holdoff was 3 and is now 5" in capsys.readouterr().err
-    )
+    assert run(*arguments, "--resume", "--holdoff=5") == 1 and "holdoff was 3 and is now 5" in capsys.readouterr().err
     assert run(*arguments, "--resume") == 0 and capsys.readouterr().out == table
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 

@@ -8,17 +8,13 @@ from tests.reference import front_end as twins
 from tfjax.features.images import Feature
 
 
-@pytest.mark.parametrize(
-    ("name", "function"), [("sif", tfjax.sif), ("cif", tfjax.cif), ("cqt", tfjax.cqt_image)]
-)
+@pytest.mark.parametrize(("name", "function"), [("sif", tfjax.sif), ("cif", tfjax.cif), ("cqt", tfjax.cqt_image)])
 def test_images_match_the_twin(name, function):
     x = noise(3000)
     assert relative_error(function(x), twins.image(name, x)) < 1e-3
 
 
-@pytest.mark.parametrize(
-    ("name", "function"), [("sif", tfjax.sif), ("cif", tfjax.cif), ("cqt", tfjax.cqt_image)]
-)
+@pytest.mark.parametrize(("name", "function"), [("sif", tfjax.sif), ("cif", tfjax.cif), ("cqt", tfjax.cqt_image)])
 def test_images_keep_their_timing_and_frequencies_at_another_rate(name, function):
     image = function(tone(1000, 4000, 8000), sample_rate=8000, bins=None)
     assert len(image) == 1 + 8000 // twins.HOPS[name]
@@ -38,9 +34,7 @@ def test_padded_clips_match_the_twin_at_any_gain(fusion):
     batch = np.stack([np.r_[gain * clip, noise(len(clip))] for gain in (1, 1e-4)])
     result = jax.device_get(tfjax.fused_windows(batch, lengths=[len(clip)] * 2, fusion=fusion))
     options = dict(holdoff=fusion.holdoff, local_maxima=fusion.local_maxima)
-    windows, weights = twins.fused_windows(
-        clip, fusion.features, fusion.denoise, fusion.window == "crop", **options
-    )
+    windows, weights = twins.fused_windows(clip, fusion.features, fusion.denoise, fusion.window == "crop", **options)
     for images, shares in zip(result.images, result.weights, strict=True):
         assert relative_error(images[shares > 0], windows) < 1e-3
         np.testing.assert_allclose(shares[shares > 0], weights, rtol=1e-3)
@@ -51,9 +45,7 @@ def test_the_default_holdoff_is_the_first_features():
 
 
 def test_silence_and_tiny_clips_give_finite_values_and_gradients():
-    batch = np.stack(
-        [np.zeros(2000), np.r_[np.zeros(1900), noise(100)], noise(2000), noise(2000), 1e-9 * noise(2000)]
-    )
+    batch = np.stack([np.zeros(2000), np.r_[np.zeros(1900), noise(100)], noise(2000), noise(2000), 1e-9 * noise(2000)])
 
     def total(audio):
         windows = tfjax.fused_windows(audio, lengths=[2000, 2000, 7, 1, 2000])

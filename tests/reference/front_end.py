@@ -29,9 +29,7 @@ def denoise(image, skip=8, edge=3):
 def select_rois(image, holdoff=3, threshold=0.1, max_regions=9, local_maxima=False):
     energy, taken = np.float64(image).sum(1), []
     for m in np.argsort(-energy, kind="stable"):
-        if taken and (
-            len(taken) == max_regions or energy[m] < threshold * energy[taken[0]] or energy[m] == 0
-        ):
+        if taken and (len(taken) == max_regions or energy[m] < threshold * energy[taken[0]] or energy[m] == 0):
             break
         peak = energy[m] == energy[max(m - 1, 0) : m + 2].max()
         if all(abs(m - other) >= holdoff for other in taken) and (peak or not local_maxima):

@@ -1,6 +1,7 @@
 """The three transforms of one clip, in float64, straight from their definitions."""
 
 import numpy as np
+from scipy.fft import dct
 from scipy.signal import fftconvolve, get_window
 
 
@@ -36,9 +37,7 @@ def gammatone(fc, sample_rate):
 
 
 def ringing_outputs(x, sample_rate=16000, **scale):
-    return [
-        fftconvolve(np.float64(x), gammatone(fc, sample_rate)) for fc in erb_centres(sample_rate, **scale)
-    ]
+    return [fftconvolve(np.float64(x), gammatone(fc, sample_rate)) for fc in erb_centres(sample_rate, **scale)]
 
 
 def gammatone_bank(x, **options):
@@ -61,7 +60,10 @@ def cqt_atoms(sample_rate=16000, bins_per_octave=48, fmin=20, fmax=None):
 
 def cqt(x, hop=64, **options):
     x = np.append(np.float64(x), 0)
-    columns = [
-        fftconvolve(x, atom[::-1].conj())[len(atom) // 2 :][: len(x) : hop] for atom in cqt_atoms(**options)
-    ]
+    columns = [fftconvolve(x, atom[::-1].conj())[len(atom) // 2 :][: len(x) : hop] for atom in cqt_atoms(**options)]
     return np.abs(columns).T
+
+
+def gtcc(x, coefficients=20, **options):
+    decibels = 10 * np.log10(np.maximum(cochleogram(x, **options), 1e-10))
+    return dct(np.maximum(decibels, decibels.max() - 80), norm="ortho")[:, :coefficients]

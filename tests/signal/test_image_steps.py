@@ -20,9 +20,7 @@ def padded_image(seed, length, bins=8):
 @pytest.mark.parametrize(("inputs", "bins"), [(511, 52), (128, 52), (104, 52), (5, 8)])
 def test_average_pool(inputs, bins):
     image = noise(4, inputs)
-    np.testing.assert_allclose(
-        tfjax.average_pool(image, bins=bins), twins.average_pool(image, bins), atol=1e-6
-    )
+    np.testing.assert_allclose(tfjax.average_pool(image, bins=bins), twins.average_pool(image, bins), atol=1e-6)
 
 
 @given(seeds, lengths, st.sampled_from([{}, dict(skip=0, edge=1)]))
@@ -58,6 +56,4 @@ def test_windows(seed, length):
     image, padded = padded_image(seed, length, bins=70)
     positions = np.array([0, length // 2, length - 1])
     for function, twin in ((tfjax.cut_windows, twins.window), (tfjax.crop_windows, twins.crop)):
-        np.testing.assert_array_equal(
-            function(padded, positions, lengths=length), [twin(image, p) for p in positions]
-        )
+        np.testing.assert_array_equal(function(padded, positions, lengths=length), [twin(image, p) for p in positions])

@@ -12,13 +12,9 @@ from tests.reference import front_end as twins
 @given(st.integers(1, 500), st.floats(-20, 40), st.floats(-5, 2))
 def test_the_measured_snr_is_the_one_asked_for(length, snr, level):
     audio = noise(2, 500) * np.float32([[10**level], [1]])
-    mixed = np.asarray(
-        tfjax.mix_at_snr(audio, noise(2, 500, seed=1), np.float32([snr, 0]), lengths=[length, 500])
-    )
+    mixed = np.asarray(tfjax.mix_at_snr(audio, noise(2, 500, seed=1), np.float32([snr, 0]), lengths=[length, 500]))
     clean = np.float64(audio[0, :length])
-    assert 10 * np.log10(np.sum(clean**2) / np.sum((mixed[0, :length] - clean) ** 2)) == pytest.approx(
-        snr, abs=0.01
-    )
+    assert 10 * np.log10(np.sum(clean**2) / np.sum((mixed[0, :length] - clean) ** 2)) == pytest.approx(snr, abs=0.01)
     assert not mixed[0, length:].any()
 
 

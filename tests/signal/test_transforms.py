@@ -77,9 +77,7 @@ def test_cqt_is_near_librosas():
     centres, alpha = tfjax.cqt_frequencies(fmin=250)[:192], 2 ** (1 / 48) - 1
     # librosa defines its relative bandwidth symmetrically, and does not divide by the atom's length.
     scale = (2 ** (2 / 48) - 1) / (2 ** (2 / 48) + 1) / alpha
-    options = dict(
-        sr=16000, hop_length=64, fmin=250, n_bins=192, bins_per_octave=48, filter_scale=scale, scale=False
-    )
+    options = dict(sr=16000, hop_length=64, fmin=250, n_bins=192, bins_per_octave=48, filter_scale=scale, scale=False)
     expected = np.abs(librosa.cqt(x, **options)).T / (2 * 16000 / centres / alpha)
     assert relative_error(tfjax.cqt(x, fmin=250)[:, :192], expected) < 0.03
 
@@ -93,11 +91,7 @@ def test_designs_match_the_twins():
 
 def test_an_impulse_peaks_in_its_frame():
     impulse = (np.arange(16000) == 8000).astype(np.float32)
-    assert (
-        set(tfjax.cqt(impulse).argmax(0).tolist())
-        == set(tfjax.spectrogram(impulse).argmax(0).tolist())
-        == {125}
-    )
+    assert set(tfjax.cqt(impulse).argmax(0).tolist()) == set(tfjax.spectrogram(impulse).argmax(0).tolist()) == {125}
     # A short response lies whole in several frames, so it is the centre of the energy that is compared.
     energy = np.asarray(tfjax.cochleogram(impulse))
     responses = np.square([twins.gammatone(centre, 16000) for centre in twins.erb_centres()])
@@ -151,10 +145,7 @@ def test_tiles_join_up(monkeypatch, clips, samples):
     images = tfjax.spectrogram(x, lengths=lengths, n_fft=48, hop=20)
     assert images.shape == (clips, 1 + samples // 20, 25)
     for clip, length, image in zip(x, lengths, images, strict=True):
-        assert (
-            relative_error(image[: 1 + length // 20], twins.spectrogram(clip[:length], n_fft=48, hop=20))
-            < 1e-5
-        )
+        assert relative_error(image[: 1 + length // 20], twins.spectrogram(clip[:length], n_fft=48, hop=20)) < 1e-5
 
 
 def test_the_gammatone_bank_is_the_convolution_with_its_filters():
@@ -183,9 +174,7 @@ def test_the_gradient_crosses_tiles(monkeypatch):
     x = noise(3, 4001)
     # By Parseval, frames that tile the signal under a flat window hold its energy n_fft times over.
     weights = np.r_[1, np.full(15, 2), 1]
-    energy = jax.grad(
-        lambda x: (tfjax.spectrogram(x, n_fft=32, hop=32, window="boxcar") ** 2 * weights).sum()
-    )
+    energy = jax.grad(lambda x: (tfjax.spectrogram(x, n_fft=32, hop=32, window="boxcar") ** 2 * weights).sum())
     assert relative_error(energy(x), 2 * 32 * x) < 1e-5
 
 

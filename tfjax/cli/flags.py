@@ -1,16 +1,21 @@
 """The flags that several programs share, each defined once."""
 
 import contextlib
+import datetime
 import logging
 import os
+import uuid
 from pathlib import Path
 
 import jax
 from absl import flags
 from absl.flags import FlagValues
 
+from tfjax.data.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from tfjax.errors import InputError
+from tfjax.features.images import FEATURES
 from tfjax.progress import log
+from tfjax.signal.arrays import SAMPLE_RATE
 from tfjax.training.devices import Devices, is_first_process
 from tfjax.training.runs import Run
 
@@ -27,11 +32,21 @@ def define_output(values: FlagValues, text: str) -> None:
     flags.DEFINE_bool("overwrite", False, "Replace what an earlier run left in --out.", flag_values=values)
 
 
-def define_test_noise(values: FlagValues) -> None:
+def define_noise(values: FlagValues) -> None:
     text = "A folder of noise recordings to test with. Default: built-in synthetic noises."
     flags.DEFINE_string("noise", None, text, flag_values=values)
+
+
+def define_test_noise(values: FlagValues) -> None:
+    define_noise(values)
     text = "Test every clip under every noise, instead of giving each noise an equal share of the clips."
     flags.DEFINE_bool("every_noise", False, text, flag_values=values)
+
+
+def define_images(values: FlagValues) -> None:
+    flags.DEFINE_list("features", list(FEATURES), "Any of sif, cif and cqt.", flag_values=values)
+    text = "The rate to resample to."
+    flags.DEFINE_integer("sample_rate", SAMPLE_RATE, text, MIN_SAMPLE_RATE, MAX_SAMPLE_RATE, flag_values=values)
 
 
 def define_devices(values: FlagValues) -> None:
@@ -56,7 +71,7 @@ def define_hosts(values: FlagValues) -> None:
 
 def start_devices(values: FlagValues) -> Devices:
     """Applies the device and host flags. It must come before anything else that starts JAX."""
-    chosen = jax.config.jax_num_cpu_devices > 0 or "device_count" in os.environ.get("XLA_FLAGS", "")
+    chosen = jax.config.values["jax_num_cpu_devices"] > 0 or "device_count" in os.environ.get("XLA_FLAGS", "")
     if values.devices and not chosen:
         with contextlib.suppress(RuntimeError):  # JAX is running already; Devices checks the count.
             jax.config.update("jax_num_cpu_devices", values.devices)
@@ -86,6 +101,13 @@ def _join_hosts(values: FlagValues) -> None:
         raise InputError(f"--multihost: {error} See --coordinator, --processes and --process_id.") from None
 
 
-def start_run(values: FlagValues, folder: Path) -> Run:
+def new_folder(name: str) -> Path:
+    return Path("runs", f"{name}-{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}")
+
+
+def start_run(values: FlagValues, name: str) -> Run:
     """The run that the flags describe. It refuses a folder that is in use, and writes nothing yet."""
+    if values.resume and not values.out:
+        raise InputError("--resume needs the run's folder as --out")
+    folder = Path(values.out) if values.out else new_folder(name)
     return Run(folder, start_devices(values), values.checkpoint_seconds, values.resume, values.overwrite)

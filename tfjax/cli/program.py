@@ -65,9 +65,7 @@ class _Messages(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        print(
-            prefix + "\n".join(map(printable, record.getMessage().split("\n"))), file=sys.stderr, flush=True
-        )
+        print(prefix + "\n".join(map(printable, record.getMessage().split("\n"))), file=sys.stderr, flush=True)
 
 
 def _help(doc: str, values: FlagValues) -> str:
@@ -83,8 +81,6 @@ def _help(doc: str, values: FlagValues) -> str:
 
 def _cache_compilations() -> None:
     """JAX runs what it finds in this cache, so it lies in the user's own folder."""
-    if jax.config.jax_compilation_cache_dir is None:
-        jax.config.update(
-            "jax_compilation_cache_dir", str(platformdirs.user_cache_path("tfjax") / "compiled")
-        )
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("tfjax") / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

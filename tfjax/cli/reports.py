@@ -38,8 +38,7 @@ def environment(devices: Devices) -> dict[str, Any]:
     return {
         "device": jax.local_devices()[0].device_kind,
         "devices": devices.count,
-        "versions": {"python": platform.python_version()}
-        | {n: importlib.metadata.version(n) for n in LIBRARIES},
+        "versions": {"python": platform.python_version()} | {n: importlib.metadata.version(n) for n in LIBRARIES},
     }
 
 
@@ -50,11 +49,8 @@ def condition_heading(name: str) -> str:
 
 def print_accuracies(systems: Mapping[str, Mapping[str, float]], provenance: str) -> None:
     """A row for each system. Where anything was synthetic, each row says so."""
-    rows = {
-        f"{name} ({provenance})" if provenance else name: with_means(dict(row))
-        for name, row in systems.items()
-    }
-    columns = list(max(rows.values(), key=len))
+    rows = {f"{name} ({provenance})" if provenance else name: with_means(dict(row)) for name, row in systems.items()}
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
     cells = ([name, *(round(row[c], 2) if c in row else "" for c in columns)] for name, row in rows.items())
     print_table(["system", *map(condition_heading, columns)], cells, "Accuracy (%)")
 
@@ -64,9 +60,7 @@ def write_report(folder: Path, name: str, evaluation: Evaluation, context: Mappi
     from tfjax import plotting  # Matplotlib is slow to import.
 
     title = f"{name} ({evaluation.provenance})" if evaluation.provenance else name
-    plotting.save_figure(
-        plotting.accuracy_curves({name: evaluation.accuracy}, title), folder / "accuracy.png"
-    )
+    plotting.save_figure(plotting.accuracy_curves({name: evaluation.accuracy}, title), folder / "accuracy.png")
     for condition, suffix in (("clean", "clean"), ("0", "0dB")):
         figure = plotting.confusion_matrices({suffix: evaluation.conditions[condition]}, title)
         plotting.save_figure(figure, folder / f"confusion-{suffix}.png")
@@ -76,17 +70,25 @@ def write_report(folder: Path, name: str, evaluation: Evaluation, context: Mappi
     classes: list[list[object]] = [["snr", "label", "precision", "recall", "clips"]]
     for condition, outcomes in evaluation.conditions.items():
         snr = condition if condition == "clean" else float(condition)
-        wrong += [
-            [snr, *row, round(float(p), 4)]
-            for *row, p in zip(*outcomes.where(~outcomes.correct), strict=True)
-        ]
+        wrong += [[snr, *row, round(float(p), 4)] for *row, p in zip(*outcomes.where(~outcomes.correct), strict=True)]
         labels, counts = outcomes.confusion()
-        confusions += [
-            [snr, labels[i], labels[j], counts[i, j]] for i, j in zip(*counts.nonzero(), strict=True)
-        ]
+        confusions += [[snr, labels[i], labels[j], counts[i, j]] for i, j in zip(*counts.nonzero(), strict=True)]
         classes += [[snr, label, *scores.values()] for label, scores in outcomes.by_class().items()]
     for file, rows in (("wrong", wrong), ("confusion", confusions), ("classes", classes)):
         write_csv(folder / f"{file}.csv", rows)
     summary = evaluation.summary()
     write_json(folder / RESULTS, {"accuracy": summary["accuracy"], **context, **summary})
     log.info("Wrote %s", folder / RESULTS)
+
+
+def print_evaluation(evaluation: Evaluation) -> None:
+    """Accuracy with its 95% interval, for each SNR and each noise."""
+    rows = []
+    for condition, pooled in evaluation.conditions.items():
+        snr = condition if condition == "clean" else float(condition)
+        for noise, outcomes in [("" if condition == "clean" else "all", pooled), *pooled.by_noise().items()]:
+            name = f"{noise} (synthetic)" if noise and evaluation.synthetic_noise else noise
+            figures = (outcomes.accuracy, *outcomes.interval, outcomes.calibration_error)
+            rows.append([snr, name, len(outcomes.path), *(round(figure, 2) for figure in figures)])
+    header = ["snr", "noise", "clips", "accuracy", "low", "high", "calibration_error"]
+    print_table(header, rows, "Accuracy in percent, with its 95% interval")

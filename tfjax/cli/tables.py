@@ -21,7 +21,14 @@ def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], titl
     for name in header:
         table.add_column(Text(printable(name)), overflow="fold")
     for row in rows:
-        table.add_row(
-            *(Text(printable(cell), justify=None if isinstance(cell, str) else "right") for cell in row)
-        )
+        table.add_row(*(Text(printable(cell), justify=None if isinstance(cell, str) else "right") for cell in row))
     Console().print(table)
+
+
+def print_rows(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    """As `print_table`, but a terminal too gets each row as it comes, so the columns are only roughly aligned."""
+    if not sys.stdout.isatty():
+        print_table(header, rows)
+        return
+    for row in itertools.chain([header], rows):
+        print("\r\x1b[K" + "  ".join(printable(cell).ljust(10) for cell in row), flush=True)  # Over a progress bar.

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from tfjax.signal.arrays import require_floating
 from tfjax.text import printable
 
 MAX_CLIP_SECONDS = 600
+MAX_RECORDING_SECONDS = 2 * 3600  # For a noise, a plot or saved features. Detection has no limit.
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 1_000, 768_000
 MAX_CHANNELS = 64
 BLOCK = 2**19  # Values read at a time.
@@ -72,11 +73,7 @@ def open_audio(path: Path) -> Iterator[soundfile.SoundFile]:
         if path.suffix[1:].lower() in UNREADABLE:
             cause = f"{path.suffix} files cannot be read; convert it to WAV or FLAC"
         else:
-            cause = (
-                f"not readable as audio ({error.error_string.rstrip('.')})"
-                if path.stat().st_size
-                else "empty file"
-            )
+            cause = f"not readable as audio ({error.error_string.rstrip('.')})" if path.stat().st_size else "empty file"
     except OSError as error:
         cause = error.strerror or str(error)
     except InputError as error:
@@ -97,6 +94,13 @@ def read_audio(path: str | Path, max_seconds: float = MAX_CLIP_SECONDS) -> tuple
     with open_audio(Path(path)) as file:
         require_duration(file.frames / file.samplerate, max_seconds)
         return np.concatenate(list(read_blocks(file))), file.samplerate
+
+
+def read_resampled(path: Path, sample_rate: float) -> np.ndarray:
+    """A whole recording as mono at `sample_rate`, on its own time axis and with nothing removed."""
+    with open_audio(path) as file:
+        require_duration(file.frames / file.samplerate, MAX_RECORDING_SECONDS)
+        return np.concatenate(list(resample_blocks(read_blocks(file), file.samplerate, sample_rate)))
 
 
 def require_format(sample_rate: float, channels: int = 1) -> None:
@@ -131,13 +135,13 @@ def mix_down(samples: Any) -> np.ndarray:
     return samples.astype(np.float32, copy=False)
 
 
-def resample(samples: np.ndarray, sample_rate: float, target: float) -> np.ndarray:
-    return samples if sample_rate == target else soxr.resample(samples, sample_rate, target)
+def resample_blocks(blocks: Iterable[np.ndarray], sample_rate: float, target: float) -> Iterator[np.ndarray]:
+    resampler = soxr.ResampleStream(sample_rate, target, 1)
+    yield from map(resampler.resample_chunk, blocks)
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def prepare_clip(
-    audio: Any, sample_rate: float, target: float, max_seconds: float = MAX_CLIP_SECONDS
-) -> np.ndarray:
+def prepare_clip(audio: Any, sample_rate: float, target: float, max_seconds: float = MAX_CLIP_SECONDS) -> np.ndarray:
     """What a classifier hears: mono, at its rate, with no digital silence at the ends and no constant offset.
 
     >>> prepare_clip([0.0, 0.0, 1.5, 0.5, 0.0, 0.0], 16000, 16000).tolist()
@@ -150,7 +154,7 @@ def prepare_clip(
     require_duration(len(samples) / sample_rate, max_seconds)
     samples = samples[_constant_run(samples) : len(samples) - _constant_run(samples[::-1])]
     if len(samples):
-        samples = resample(samples - np.float32(samples.mean(dtype=np.float64)), sample_rate, target)
+        samples = soxr.resample(samples - np.float32(samples.mean(dtype=np.float64)), sample_rate, target)
     return samples if len(samples) else np.zeros(1, np.float32)
 
 

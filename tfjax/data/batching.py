@@ -1,7 +1,7 @@
 """Batches of a few fixed shapes, so that a corpus compiles a few programs."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,13 +35,8 @@ def plan_batches(lengths: Sequence[int], devices: int = 1) -> list[Batch]:
     batches = []
     for length, indices in sorted(buckets.items()):
         rows = max(BATCH_SAMPLES // length, 1) * devices
-        batches += [
-            (n, Batch(indices[i : i + rows], rows, length))
-            for n, i in enumerate(range(0, len(indices), rows))
-        ]
-    return [
-        batch for _, batch in sorted(batches, key=lambda pair: pair[0])
-    ]  # Buckets in turn, to compile together.
+        batches += [(n, Batch(indices[i : i + rows], rows, length)) for n, i in enumerate(range(0, len(indices), rows))]
+    return [batch for _, batch in sorted(batches, key=lambda pair: pair[0])]  # Buckets in turn, to compile together.
 
 
 def pad_clips(clips: Sequence[np.ndarray], batch: Batch) -> tuple[np.ndarray, np.ndarray]:
@@ -51,3 +46,22 @@ def pad_clips(clips: Sequence[np.ndarray], batch: Batch) -> tuple[np.ndarray, np
         lengths[row] = len(clips[index])
         audio[row, : lengths[row]] = clips[index]
     return audio, lengths
+
+
+def bucketed(samples: np.ndarray) -> tuple[np.ndarray, int]:
+    """One clip padded to its bucket, and its length."""
+    return np.pad(samples, (0, bucket_length(len(samples)) - len(samples))), len(samples)
+
+
+def in_groups(sizes: Sequence[int], most_items: int, most_size: int) -> Iterator[slice]:
+    """Consecutive groups, each of which ends once it has reached either limit.
+
+    >>> list(in_groups([5, 5, 1, 1, 1, 1], most_items=3, most_size=10))
+    [slice(0, 2, None), slice(2, 5, None), slice(5, 6, None)]
+    """
+    start, total = 0, 0
+    for end, size in enumerate(sizes, 1):
+        total += size
+        if end - start == most_items or total >= most_size or end == len(sizes):
+            yield slice(start, end)
+            start, total = end, 0

@@ -1,6 +1,5 @@
 """A corpus: labelled clips, which it loads, splits and fingerprints."""
 
-import collections
 import dataclasses
 import hashlib
 import os
@@ -42,7 +41,7 @@ class Clip:
                 samples = prepare_clip(self.samples, self.sample_rate, sample_rate, max_seconds)
             except InputError as error:
                 raise InputError(f"{self.name}: {error}") from None
-            digest = self.digest or hashlib.sha256(np.ascontiguousarray(self.samples)).hexdigest()[:16]
+            digest = self.digest or hashlib.sha256(self.samples.tobytes()).hexdigest()[:16]
         return dataclasses.replace(self, samples=samples, sample_rate=sample_rate, digest=digest)
 
 
@@ -124,14 +123,21 @@ class Corpus:
             held_out = _draw_test_share(folds, rng)
             test = {index for index, clip in enumerate(self.clips) if clip.fold in held_out}
         else:
-            members = collections.defaultdict(list)
-            for index, clip in enumerate(self.clips):
-                members[clip.label].append(index)
-            test = {index for label in self.labels for index in _draw_test_share(members[label], rng)}
+            test = {index for members in self._classes() for index in _draw_test_share(members, rng)}
         return self.having(
             dataclasses.replace(clip, split="test" if index in test else "train")
             for index, clip in enumerate(self.clips)
         )
+
+    def sample(self, clips_per_class: int, seed: int) -> "Corpus":
+        """At most this many clips of each class, drawn at random."""
+        rng = np.random.default_rng([seed, 13])
+        chosen = [index for members in self._classes() for index in rng.permutation(members)[:clips_per_class]]
+        return self.having(self.clips[index] for index in sorted(chosen))
+
+    def _classes(self) -> list[list[int]]:
+        targets = self.targets
+        return [np.flatnonzero(targets == target).tolist() for target in range(len(self.labels))]
 
 
 def try_loading(

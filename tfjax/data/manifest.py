@@ -71,9 +71,7 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     for row, raw in enumerate(reader, start + 2):
         cells = [cell.strip() for cell in raw]
         if any(cells[width:]):
-            raise InputError(
-                f"row {row} has more cells than the header; put quotes around text with {delimiter!r}"
-            )
+            raise InputError(f"row {row} has more cells than the header; put quotes around text with {delimiter!r}")
         if any(cells) and [cell.lower() for cell in cells] != header:
             body.append((row, dict(zip(header, cells + [""] * width, strict=False))))
     used = [c for c in COLUMNS if c in COLUMNS[:2] or any(cells.get(c) for _, cells in body)]

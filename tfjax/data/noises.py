@@ -1,13 +1,16 @@
 """The built-in test noises, and drawing stretches of noise for clips."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 
+import jax
 import numpy as np
 
 from tfjax.data.corpus import Clip, Corpus
 from tfjax.data.synthesis import RATE, harmonics, hiss, resonate, strikes, timeline, unit_power, wander
 from tfjax.errors import InputError
+from tfjax.signal.random_noise import random_spectrum
 from tfjax.text import printable
 
 SECONDS = 8
@@ -19,9 +22,7 @@ def _voices(rng: np.random.Generator, t: np.ndarray) -> np.ndarray:
     for pitch in rng.uniform(90, 240, 8):
         pulses = np.diff(np.floor(np.cumsum(pitch * 2 ** (0.5 * wander(rng, t, 3))) / RATE), prepend=0)
         for formants in ([700, 1200, 2600], [300, 2200, 3000], [450, 850, 2500]):
-            talk += (
-                resonate(pulses, np.multiply(formants, rng.uniform(0.85, 1.2)), 0.12) * wander(rng, t, 6) ** 4
-            )
+            talk += resonate(pulses, np.multiply(formants, rng.uniform(0.85, 1.2)), 0.12) * wander(rng, t, 6) ** 4
     return talk
 
 
@@ -37,9 +38,7 @@ def _rain(rng: np.random.Generator, t: np.ndarray) -> np.ndarray:
 
 
 def _workshop(rng: np.random.Generator, t: np.ndarray) -> np.ndarray:
-    clatter = hiss(rng, t, [650, 1700, 3100], 0.2) * strikes(
-        rng, t, rng.uniform(0, SECONDS, 5 * SECONDS), 0.03
-    )
+    clatter = hiss(rng, t, [650, 1700, 3100], 0.2) * strikes(rng, t, rng.uniform(0, SECONDS, 5 * SECONDS), 0.03)
     return 0.5 * unit_power(clatter) + hiss(rng, t, 250, 1.5)
 
 
@@ -94,7 +93,29 @@ def share_noises(targets: np.ndarray, count: int, seed: Sequence[int]) -> np.nda
     """Gives each clip one of `count` noises at random, in equal shares overall and within each class."""
     rng = np.random.default_rng(seed)
     kinds = np.empty(len(targets), int)
-    kinds[np.lexsort((rng.random(len(targets)), targets))] = rng.permutation(count)[
-        np.arange(len(targets)) % count
-    ]
+    kinds[np.lexsort((rng.random(len(targets)), targets))] = rng.permutation(count)[np.arange(len(targets)) % count]
     return kinds
+
+
+def coloured_noises(sample_rate: int, seed: int, count: int = 64) -> list[np.ndarray]:
+    """Steady noises with random spectra, to train in where no recordings are given. They wrap without a seam."""
+    size = 1 << (2 * sample_rate).bit_length()
+    frequencies, coarse = np.fft.rfftfreq(size, 1 / sample_rate), np.linspace(0, sample_rate / 2, 1025)
+    gains = jax.jit(jax.vmap(lambda key: random_spectrum(key, coarse)))(jax.random.split(jax.random.key(seed), count))
+    spectra = np.fft.rfft(np.random.default_rng([seed, 12]).standard_normal((count, size), np.float32))
+    shaped = (
+        s * np.sqrt(np.interp(frequencies, coarse, gain)) for s, gain in zip(spectra, np.asarray(gains), strict=True)
+    )
+    return [unit_power(np.fft.irfft(spectrum)).astype(np.float32) for spectrum in shaped]
+
+
+def noise_halves(noises: Corpus) -> tuple[Corpus, Corpus]:
+    """The first and the second half of each loaded recording, so that training and testing share no sample."""
+
+    def half(index: int) -> Corpus:
+        return noises.having(
+            dataclasses.replace(clip, samples=np.array_split(samples, 2)[index], digest=f"{clip.digest}/{index}")
+            for clip, samples in zip(noises.clips, noises.audio, strict=True)
+        )
+
+    return half(0), half(1)

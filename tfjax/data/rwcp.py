@@ -28,11 +28,12 @@ CLIPS_PER_CLASS = 80
 
 # Neither paper lists its classes. These are the ones that Phan et al. (2016) give for the same protocol.
 CLASSES = (
-    "aircap bank bells5 bottle1 bottle2 bowl buzzer candybwl cap1 case1 case3 castanet clock2 coffcan coin1 coins1 "
-    "colacan dice1 doorlock dryer file horn kara maracas mechbell metal10 metal15 padlock pan particl1 particl2 "
-    "phone4 pipong pump punch ring sandpp1 sandpp2 shaver snap spray stapler sticks string tear toy trashbox "
-    "whistle1 whistle2 whistle3"
-).split()  # fmt: skip # noqa: SIM905
+    "aircap", "bank", "bells5", "bottle1", "bottle2", "bowl", "buzzer", "candybwl", "cap1", "case1", "case3",
+    "castanet", "clock2", "coffcan", "coin1", "coins1", "colacan", "dice1", "doorlock", "dryer", "file", "horn",
+    "kara", "maracas", "mechbell", "metal10", "metal15", "padlock", "pan", "particl1", "particl2", "phone4",
+    "pipong", "pump", "punch", "ring", "sandpp1", "sandpp2", "shaver", "snap", "spray", "stapler", "sticks",
+    "string", "tear", "toy", "trashbox", "whistle1", "whistle2", "whistle3",
+)  # fmt: skip
 
 
 def rwcp_corpus() -> Corpus:
@@ -48,9 +49,7 @@ def rwcp_corpus() -> Corpus:
     clips = []
     for label in CLASSES:
         if not (files := find_audio(folder / label)):
-            raise InputError(
-                f"{printable(folder)} has no clips of {label}; remove it to download the corpus again"
-            )
+            raise InputError(f"{printable(folder)} has no clips of {label}; remove it to download the corpus again")
         chosen = np.sort(np.random.default_rng(0).permutation(len(files))[:CLIPS_PER_CLASS])
         clips += [Clip(str(files[index]), label) for index in chosen]
     return Corpus(tuple(clips))
@@ -75,12 +74,7 @@ def _unpack(archive: Path, folder: Path) -> None:
         with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as members:
             for member in members:
                 match = MEMBER.fullmatch(member.name)
-                if (
-                    match
-                    and match[1] in CLASSES
-                    and member.isfile()
-                    and (file := members.extractfile(member))
-                ):
+                if match and match[1] in CLASSES and member.isfile() and (file := members.extractfile(member)):
                     (folder / match[1]).mkdir(parents=True, exist_ok=True)
                     samples = np.frombuffer(file.read(), "<i2", member.size // 2).astype(np.int16)
                     soundfile.write(folder / match[1] / f"{match[2]}.wav", samples, SAMPLE_RATE)

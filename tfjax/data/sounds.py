@@ -19,9 +19,7 @@ def _impact(rng: Rng, t: np.ndarray, pitch: float, ratios: list[float], decay: f
     return modes(rng, t, frequencies, decay * rng.uniform(0.7, 1.4)) + click
 
 
-def _tone(
-    rng: Rng, t: np.ndarray, pitch: float, glide: float, warble: float, levels: list[float]
-) -> np.ndarray:
+def _tone(rng: Rng, t: np.ndarray, pitch: float, glide: float, warble: float, levels: list[float]) -> np.ndarray:
     octaves = glide * rng.uniform(0.7, 1.3) * t + warble * np.sin(2 * np.pi * rng.uniform(18, 28) * t)
     fade = np.minimum(np.minimum(t, t[-1] - t) / 0.03, 1)
     uneven = np.array(levels) * rng.uniform(0.6, 1, len(levels))
@@ -30,9 +28,7 @@ def _tone(
 
 def _rattle(rng: Rng, t: np.ndarray, centre: float, rate: float, decay: float) -> np.ndarray:
     times = np.cumsum([0, *rng.uniform(0.6, 1.4, 60) / rate])
-    return hiss(rng, t, centre * rng.uniform(0.85, 1.15), 0.5) * strikes(
-        rng, t, times[times < t[-1] - 0.05], decay
-    )
+    return hiss(rng, t, centre * rng.uniform(0.85, 1.15), 0.5) * strikes(rng, t, times[times < t[-1] - 0.05], decay)
 
 
 SOUNDS: dict[str, Callable[[Rng, np.ndarray], np.ndarray]] = {
@@ -63,8 +59,6 @@ def synthetic_corpus(clips_per_class: int = CLIPS_PER_CLASS) -> Corpus:
             samples += rng.standard_normal(len(samples)) * 10 ** rng.uniform(-3, -2.3)
             samples *= rng.uniform(0.1, 0.9) / np.abs(samples).max()
             clips.append(
-                Clip(
-                    f"synthetic/{label}/{index}", label, samples=samples.astype(np.float32), sample_rate=RATE
-                )
+                Clip(f"synthetic/{label}/{index}", label, samples=samples.astype(np.float32), sample_rate=RATE)
             )
     return Corpus(tuple(clips), synthetic=True)

@@ -3,7 +3,7 @@
 import unicodedata
 from pathlib import Path
 
-from tfjax.data.audio import find_audio
+from tfjax.data.audio import MAX_RECORDING_SECONDS, find_audio
 from tfjax.data.corpus import Clip, Corpus
 from tfjax.data.manifest import SPLITS, read_manifest
 from tfjax.data.noises import synthetic_noises
@@ -12,8 +12,6 @@ from tfjax.data.sounds import synthetic_corpus
 from tfjax.errors import InputError
 from tfjax.progress import log
 from tfjax.text import printable, some_of
-
-MAX_NOISE_SECONDS = 2 * 3600
 
 
 def read_corpus(source: str | Path | None = None) -> Corpus:
@@ -42,7 +40,7 @@ def read_noises(source: str | Path | None = None) -> Corpus:
     stems = [name.rsplit(".", 1)[0] for name in names]
     labels = stems if len(set(stems)) == len(stems) else names
     clips = (Clip(str(file), label) for file, label in zip(files, labels, strict=True))
-    return Corpus(tuple(clips), max_seconds=MAX_NOISE_SECONDS)
+    return Corpus(tuple(clips), max_seconds=MAX_RECORDING_SECONDS)
 
 
 def audio_files(source: str | Path) -> list[Path]:

@@ -40,11 +40,7 @@ def _chunk_header(file: BinaryIO, size: int) -> tuple[bytes, int] | None:
     if len(header) < 8:
         return None
     name, length = struct.unpack("<4sI", header)
-    return (
-        (name, length)
-        if all(32 <= byte < 127 for byte in name) and file.tell() + length <= size + 1
-        else None
-    )
+    return (name, length) if all(32 <= byte < 127 for byte in name) and file.tell() + length <= size + 1 else None
 
 
 def _starts_trailer(file: BinaryIO, position: int, size: int) -> bool:

@@ -33,16 +33,7 @@ def evaluate(
     noises = load_noises(noises or read_noises(), classifier.sample_rate)
     corpus = corpus.part("test").load(classifier.sample_rate)
     clips = corpus.audio
-    if seen := [clip.name for clip in corpus.clips if clip.digest in classifier.trained_on]:
-        log.warning(
-            "The model was trained on %d of these %d clips, so the scores are too high: %s",
-            *(len(seen), len(corpus), some_of(seen, 3)),
-        )
-    if unknown := sorted(set(corpus.labels) - set(classifier.labels)):
-        log.warning(
-            "The model was not trained on these labels, so their clips count as wrong: %s", some_of(unknown)
-        )
-
+    seen = check_clips(classifier, corpus)
     if every_noise:
         passes = [np.full(len(clips), kind) for kind in range(len(noises))]
     else:
@@ -64,4 +55,16 @@ def evaluate(
                     parts[condition_name(snr)].append(outcomes)
                 advance(1)
     conditions = {name: Outcomes.join(outcomes) for name, outcomes in parts.items()}
-    return Evaluation(conditions, corpus.synthetic, noises.synthetic, len(seen))
+    return Evaluation(conditions, corpus.synthetic, noises.synthetic, seen)
+
+
+def check_clips(classifier: Classifier, corpus: Corpus) -> int:
+    """Warns of loaded clips that make a score misleading, and returns how many the model was trained on."""
+    if seen := [clip.name for clip in corpus.clips if clip.digest in classifier.trained_on]:
+        log.warning(
+            "The model was trained on %d of these %d clips, so the scores are too high: %s",
+            *(len(seen), len(corpus), some_of(seen, 3)),
+        )
+    if unknown := sorted(set(corpus.labels) - set(classifier.labels)):
+        log.warning("The model was not trained on these labels, so their clips count as wrong: %s", some_of(unknown))
+    return len(seen)

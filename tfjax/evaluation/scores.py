@@ -119,11 +119,7 @@ class Evaluation:
     @property
     def provenance(self) -> str:
         """Says what was synthetic, for a title. Empty where nothing was."""
-        made = [
-            name
-            for name, flag in (("sounds", self.synthetic_sounds), ("noise", self.synthetic_noise))
-            if flag
-        ]
+        made = [name for name, flag in (("sounds", self.synthetic_sounds), ("noise", self.synthetic_noise)) if flag]
         return f"synthetic {' and '.join(made)}" if made else ""
 
     def summary(self) -> dict[str, Any]:
@@ -138,8 +134,6 @@ class Evaluation:
             "interval": {name: outcomes.interval for name, outcomes in self.conditions.items()},
             "accuracy_by_noise": {name: {k: o.accuracy for k, o in by.items()} for name, by in noisy.items()},
             "interval_by_noise": {name: {k: o.interval for k, o in by.items()} for name, by in noisy.items()},
-            "calibration_error": {
-                name: outcomes.calibration_error for name, outcomes in self.conditions.items()
-            },
+            "calibration_error": {name: outcomes.calibration_error for name, outcomes in self.conditions.items()},
             "classes": {name: outcomes.by_class() for name, outcomes in self.conditions.items()},
         }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from tfjax.errors import require_choice, require_count
+from tfjax.errors import InputError, require_choice, require_count
 from tfjax.features.images import FEATURES, Feature, feature_image, require_features
 from tfjax.signal.arrays import SAMPLE_RATE, array_function, divide
 from tfjax.signal.denoise import denoise
@@ -17,6 +17,7 @@ from tfjax.signal.pooling import POOLED_BINS
 from tfjax.signal.regions import crop_windows, cut_windows, select_rois
 
 EDGE_SECONDS = 0.032  # Frames this near an end of the clip overlap its zero padding.
+LONE_CIF_CONTRAST = 1.4  # Alone, the cochleogram leans on weak details that noise destroys.
 WINDOW_KINDS = ("pool", "crop")
 
 
@@ -30,6 +31,7 @@ class Fusion:
     window: str = "pool"  # "crop" cuts in time and frequency from the unpooled image.
     holdoff: int | None = None  # None takes the first feature's.
     local_maxima: bool = False
+    contrast: float | None = None  # The power that scaled windows are raised to. None is 1, or 1.4 for `cif` alone.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", tuple(self.features))
@@ -37,6 +39,10 @@ class Fusion:
         require_choice("window", self.window, WINDOW_KINDS)
         if self.holdoff is None:
             object.__setattr__(self, "holdoff", FEATURES[self.features[0]].holdoff)
+        if self.contrast is None:
+            object.__setattr__(self, "contrast", LONE_CIF_CONTRAST if self.features == ("cif",) else 1.0)
+        elif not self.contrast >= 1:
+            raise InputError(f"contrast={self.contrast} must be at least 1")
         require_count(holdoff=self.holdoff, sample_rate=self.sample_rate)
 
     @property
@@ -54,7 +60,7 @@ class Windows(NamedTuple):
 
 
 @array_function
-def fused_windows(audio: Audio, *, lengths: Lengths = None, fusion: Fusion = Fusion()) -> Windows:  # noqa: B008
+def fused_windows(audio: Audio, *, lengths: Lengths = None, fusion: Fusion = Fusion()) -> Windows:
     """Every feature cut at the same instants, those of the first feature's regions of interest.
 
     >>> fused_windows(jnp.ones(8000)).images.shape
@@ -73,20 +79,20 @@ def fuse(fusion: Fusion, images: Sequence[Array], lengths: Array) -> Windows:
             denoise(image, lengths=count, skip=math.ceil(round(EDGE_SECONDS * fusion.sample_rate) / hop))
             for image, count, hop in zip(images, counts, hops, strict=True)
         ]
-    assert fusion.holdoff is not None
+    assert fusion.holdoff is not None and fusion.contrast is not None
     positions, valid = select_rois(
         images[0], lengths=counts[0], holdoff=fusion.holdoff, local_maxima=fusion.local_maxima
     )
     samples = positions * hops[0]
     cut = cut_windows if fusion.window == "pool" else crop_windows
     channels = [
-        scale_to_peak(
-            cut(image, jnp.minimum((samples + hop // 2) // hop, count[..., None] - 1), lengths=count)
-        )
+        scale_to_peak(cut(image, jnp.minimum((samples + hop // 2) // hop, count[..., None] - 1), lengths=count))
         for image, count, hop in zip(images, counts, hops, strict=True)
     ]
     energy = jnp.take_along_axis(images[0].sum(-1), positions, axis=-1)
     relative = (divide(energy, energy[..., :1]) * valid).at[..., 0].set(1)
     return Windows(
-        jnp.stack(channels, -1), relative / relative.sum(-1, keepdims=True), samples / fusion.sample_rate
+        jnp.stack(channels, -1) ** fusion.contrast,
+        relative / relative.sum(-1, keepdims=True),
+        samples / fusion.sample_rate,
     )

@@ -35,9 +35,7 @@ def require_features(names: Sequence[str]) -> None:
     for name in names:
         require_choice("feature", name, FEATURES)
     if not names or len(set(names)) < len(names):
-        raise InputError(
-            f"features={','.join(names)!r} must name one or more of {', '.join(FEATURES)}, once each"
-        )
+        raise InputError(f"features={','.join(names)!r} must name one or more of {', '.join(FEATURES)}, once each")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,13 +70,9 @@ class Feature:
         if self.name == "sif":
             kernel = stft.power_kernel(self.window_length, self.hop, stft.WINDOW).then(lambda x: x[..., 1:-1])
         elif self.name == "cif":
-            kernel = cochleogram.cochleogram_kernel(
-                self._centres(), self.sample_rate, self.window_length, self.hop
-            )
+            kernel = cochleogram.cochleogram_kernel(self._centres(), self.sample_rate, self.window_length, self.hop)
         else:
-            kernel = cqt.cqt_power_kernel(
-                self._centres() / self.sample_rate, scales.CQT_BINS_PER_OCTAVE, self.hop
-            )
+            kernel = cqt.cqt_power_kernel(self._centres() / self.sample_rate, scales.CQT_BINS_PER_OCTAVE, self.hop)
         if self.name != "cif" and not self.power:
             kernel = kernel.then(root)
         bins = self.bins
@@ -89,9 +83,7 @@ class Feature:
 
     def _centres(self) -> np.ndarray:
         if self.name == "sif":
-            return scales.spectrogram_frequencies(sample_rate=self.sample_rate, n_fft=self.window_length)[
-                1:-1
-            ]
+            return scales.spectrogram_frequencies(sample_rate=self.sample_rate, n_fft=self.window_length)[1:-1]
         if self.name == "cif":
             return scales.cochleogram_frequencies(sample_rate=self.sample_rate)
         return scales.cqt_frequencies(sample_rate=self.sample_rate)

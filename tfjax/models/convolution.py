@@ -47,13 +47,9 @@ def by_patches(x: Array, kernel: Array) -> Array:
     size, features = len(kernel), kernel.shape[-1]
     rows, columns, reach = (height - size + 1) // 2, (width - size + 1) // 2, (size + 1) // 2
     cells = (
-        x.reshape(height // 2, 2, width // 2, 2, maps, batch)
-        .swapaxes(1, 2)
-        .reshape(height // 2, width // 2, -1, batch)
+        x.reshape(height // 2, 2, width // 2, 2, maps, batch).swapaxes(1, 2).reshape(height // 2, width // 2, -1, batch)
     )
-    shifted = jnp.stack(
-        [jnp.pad(kernel, [(i, 1 - i), (j, 1 - j), (0, 0), (0, 0)]) for i, j in np.ndindex(2, 2)], 3
-    )
+    shifted = jnp.stack([jnp.pad(kernel, [(i, 1 - i), (j, 1 - j), (0, 0), (0, 0)]) for i, j in np.ndindex(2, 2)], 3)
     matrix = shifted.reshape(reach, 2, reach, 2, -1).swapaxes(1, 2).reshape(-1, 4 * features).T
 
     def pooled_row(row: Array) -> Array:
@@ -78,9 +74,7 @@ def by_dft(x: Array, kernel: Array) -> Array:
 
     forward_down = np.stack([down.real, down.imag], 1).reshape(2 * half, height)
     forward_across = _as_real(across).transpose(2, 0, 1, 3).reshape(2 * width, 2 * width)
-    back_across = (
-        _as_real(across[:columns].conj() / width).transpose(0, 2, 3, 1).reshape(2 * columns, 2 * width)
-    )
+    back_across = _as_real(across[:columns].conj() / width).transpose(0, 2, 3, 1).reshape(2 * columns, 2 * width)
     back_down = (forward_down * np.repeat(twice, 2)[:, None] / height).T[:rows]
     taps = np.kron(down[:, :size], across[:, :size]).conj()
 
@@ -120,9 +114,7 @@ def _maximum_of_cells(y: Float[Array, "rows 2 columns 2 rest"]) -> Float[Array, 
 
 def _maximum_and_winner(y: Array) -> tuple[Array, Array]:
     top = _maximum_of_cells(y)
-    winner = jnp.where(
-        y[:, 0, :, 0] == top, 0, jnp.where(y[:, 0, :, 1] == top, 1, 3 - (y[:, 1, :, 0] == top))
-    )
+    winner = jnp.where(y[:, 0, :, 0] == top, 0, jnp.where(y[:, 0, :, 1] == top, 1, 3 - (y[:, 1, :, 0] == top)))
     return top, winner.astype(jnp.int8)
 
 

@@ -49,3 +49,9 @@ def from_settings(kind: Any, settings: dict[str, Any]) -> Any:
         return tuple(value) if isinstance(value, list) else value
 
     return kind(**{name: rebuild(name, value) for name, value in settings.items()})
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """On the host, where a new number of clips costs no compilation."""
+    shifted = np.exp(logits - logits.max(-1, keepdims=True))
+    return shifted / shifted.sum(-1, keepdims=True)

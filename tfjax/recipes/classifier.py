@@ -2,18 +2,20 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tfjax.data.audio import prepare_clip
+from tfjax.data.batching import in_groups
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
 from tfjax.errors import InputError, require_count
 from tfjax.recipes.base import Predictor, Recipe, Weights
 from tfjax.recipes.model_folder import read_model, write_model
+from tfjax.recipes.registry import recipe_type
 from tfjax.text import some_of
 from tfjax.training.devices import Devices
 from tfjax.training.runs import Run
@@ -51,12 +53,9 @@ class Classifier:
     def probabilities(self, clips: Sequence[np.ndarray]) -> np.ndarray:
         """`(clips, labels)` probabilities, for mono clips at `sample_rate`, as `Corpus.load` gives them."""
         if any(np.ndim(clip) != 1 or np.asarray(clip).dtype.kind != "f" for clip in clips):
-            raise InputError(
-                "each clip must be floating point with the one axis (samples,); predict() takes stereo"
-            )
-        return np.concatenate(
-            [np.zeros((0, len(self.labels)), np.float32), *map(self._predictor, _groups(clips))]
-        )
+            raise InputError("each clip must be floating point with the one axis (samples,); predict() takes stereo")
+        groups = in_groups([len(clip) for clip in clips], GROUP_CLIPS, GROUP_SAMPLES)
+        return np.concatenate([np.zeros((0, len(self.labels))), *(self._predictor(clips[g]) for g in groups)])
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Writes a model folder. A model that is already there stays whole until the new one is."""
@@ -88,9 +87,7 @@ class Job:
             raise InputError(f"the {recipe.name} recipe trains on clean clips, so it takes no training noise")
         corpus = corpus.part("train")
         if len(corpus.labels) < 2:
-            raise InputError(
-                f"training needs at least two classes, and the data has only {some_of(corpus.labels)}"
-            )
+            raise InputError(f"training needs at least two classes, and the data has only {some_of(corpus.labels)}")
         noises = load_noises(noises, recipe.sample_rate) if noises else None
         return cls(recipe, corpus.load(recipe.sample_rate), noises, seed)
 
@@ -114,12 +111,19 @@ class Job:
 
 
 def train(
-    corpus: Corpus, recipe: Recipe, *, noises: Corpus | None = None, seed: int = 0, run: Run | None = None
+    corpus: Corpus,
+    recipe: Recipe | str = "robust",
+    *,
+    noises: Corpus | None = None,
+    seed: int = 0,
+    run: Run | None = None,
 ) -> Classifier:
     """Trains on the corpus's "train" clips, or on all of them where it has no split.
 
-    `noises` are recordings to train in. Where `run` has a folder, that becomes the model folder.
+    `recipe` is a config, or a recipe's name for its defaults. `noises` are recordings to train in.
+    Where `run` has a folder, that becomes the model folder.
     """
+    recipe = recipe_type(recipe)() if isinstance(recipe, str) else recipe
     job, run = Job.prepare(recipe, corpus, noises, seed), run or Run()
     if not run.begin(job.description()):
         assert run.folder is not None
@@ -129,12 +133,3 @@ def train(
         classifier.save(run.own_folder, overwrite=True)
     run.finish()
     return classifier
-
-
-def _groups(clips: Sequence[np.ndarray]) -> Iterator[Sequence[np.ndarray]]:
-    start, samples = 0, 0
-    for end, clip in enumerate(clips, 1):
-        samples += len(clip)
-        if end - start == GROUP_CLIPS or samples >= GROUP_SAMPLES or end == len(clips):
-            yield clips[start:end]
-            start, samples = end, 0

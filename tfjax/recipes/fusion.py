@@ -1,4 +1,4 @@
-"""The fusion paper's system (McLoughlin et al., 2020): windows of fused images, and a network trained on clean clips."""
+"""The fusion paper's system (McLoughlin et al., 2020): a network on fused windows, trained on clean clips."""
 
 import contextlib
 import dataclasses
@@ -15,7 +15,7 @@ from jax import Array, lax
 
 from tfjax.data.batching import Batch, pad_clips
 from tfjax.data.corpus import Corpus
-from tfjax.errors import require_choice, require_count
+from tfjax.errors import InputError, require_choice, require_count
 from tfjax.features.fusion import Fusion, Windows, fuse
 from tfjax.features.images import Feature, feature_image
 from tfjax.models.cnn import CNN, SmallCNN
@@ -47,6 +47,7 @@ class FusionRecipe(Recipe):
     epochs: int | None = None  # None takes EPOCHS, or more where that would be under LEAST_STEPS.
     optimiser: Optimiser = dataclasses.field(default_factory=Optimiser)
     rbm_epochs: int = 3  # For each hidden layer of the DNN. With 0, it starts from random weights.
+    hidden: int | None = None  # The units of a CNN's dense layer. None takes the paper's.
     dropout: float = 0.3
     label_smoothing: float = 0.2
     gain_jitter: float = 0.7  # Each bin of a training window is scaled by up to e to this power, either way.
@@ -55,20 +56,20 @@ class FusionRecipe(Recipe):
     def __post_init__(self) -> None:
         require_choice("model", self.model, NETWORKS)
         require_count(0, rbm_epochs=self.rbm_epochs)
-        if self.epochs is not None:
-            require_count(epochs=self.epochs)
+        require_count(**{name: n for name in ("epochs", "hidden") if (n := getattr(self, name)) is not None})
+        if self.hidden and self.model == "dnn":
+            raise InputError("hidden applies only to the CNNs")
 
     @property
     def sample_rate(self) -> int:
         return self.front_end.sample_rate
 
     def network(self, classes: int) -> nn.Module:
-        return NETWORKS[self.model](classes, dropout_rate=self.dropout)
+        network = NETWORKS[self.model](classes, dropout_rate=self.dropout)
+        return network if self.hidden is None else network.clone(hidden=self.hidden)
 
     def objective(self, classes: int) -> Objective:
-        return Objective(
-            _loss, (self.network(classes), self.label_smoothing, self.gain_jitter), self.optimiser
-        )
+        return Objective(_loss, (self.network(classes), self.label_smoothing, self.gain_jitter), self.optimiser)
 
     def fit(self, corpus: Corpus, noises: Corpus | None, seed: int, run: Run) -> Weights:
         assert noises is None
@@ -130,9 +131,7 @@ def classify_clips(network: nn.Module, variables: Tree, images: Array, weights: 
 def _loss(config: Any, variables: Tree, _: Tree, examples: Tree, training: Training) -> tuple[Array, Tree]:
     (network, smoothing, jitter), (windows, targets) = config, examples
     shape = (1, *windows.shape[2:])
-    windows *= jnp.exp(
-        jax.vmap(lambda key: jax.random.uniform(key, shape, None, -jitter, jitter))(training.draw(100))
-    )
+    windows *= jnp.exp(jax.vmap(lambda key: jax.random.uniform(key, shape, None, -jitter, jitter))(training.draw(100)))
     windows = divide(windows, windows.max(axis=(1, 2), keepdims=True))
     logits, updated = network.apply(variables, windows, training, mutable=["batch_stats"])
     labels = optax.smooth_labels(jax.nn.one_hot(targets, logits.shape[-1]), smoothing)
@@ -156,7 +155,7 @@ def _windows(fusion: Fusion, clips: Sequence[np.ndarray], devices: Devices) -> l
     def of_batch(batch: Batch) -> Windows:
         audio, lengths = pad_clips(clips, batch)
         known = _shared_images[-1] if _shared_images else {}
-        content = hashlib.sha256(audio).digest() + lengths.tobytes() if _shared_images else b""
+        content = hashlib.sha256(audio.data).digest() + lengths.tobytes() if _shared_images else b""
         for feature in fusion.images:
             if (feature, content) not in known:
                 known[feature, content] = devices.map_rows(_image, feature, audio, lengths)

@@ -57,18 +57,12 @@ def read_model(folder: Path) -> tuple[Recipe, tuple[str, ...], Weights, frozense
         raise InputError(f"{shown}: no such model folder")
     if not (folder / INDEX).exists():
         unfinished = (folder / CHECKPOINTS).exists()
-        cause = (
-            "its training is unfinished; go on with --resume"
-            if unfinished
-            else "it is no model, or half copied"
-        )
+        cause = "its training is unfinished; go on with --resume" if unfinished else "it is no model, or half copied"
         raise InputError(f"{shown} has no {INDEX}: {cause}")
     try:
         index = json.loads((folder / INDEX).read_bytes())
         if index["format"] > FORMAT:
-            raise InputError(
-                f"it has the newer format {index['format']}, and this tfjax reads {FORMAT}; upgrade tfjax"
-            )
+            raise InputError(f"it has the newer format {index['format']}, and this tfjax reads {FORMAT}; upgrade tfjax")
         recipe = from_settings(recipe_type(index["recipe"]), index["settings"])
         labels, trained_on = tuple(index["labels"]), frozenset(index["trained_on"])
         name, digest = WEIGHTS.fullmatch(index["weights"]).group(0, 1)  # type: ignore[union-attr]

@@ -5,7 +5,12 @@ import importlib
 from tfjax.errors import require_choice
 from tfjax.recipes.base import Recipe
 
-RECIPES = {"fusion": "FusionRecipe"}
+RECIPES = {
+    "robust": "RobustRecipe",
+    "fusion": "FusionRecipe",
+    "centrist": "CentristRecipe",
+    "baselines": "BaselineRecipe",
+}
 
 
 def recipe_type(name: str) -> type[Recipe]:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -13,16 +13,16 @@ from jax.typing import ArrayLike
 
 from tfjax.errors import InputError
 
-P = ParamSpec("P")
 R = TypeVar("R")
 
 SAMPLE_RATE = 16_000
 
 
-def array_function(function: Callable[P, R]) -> Callable[P, R]:
+def array_function(function: Callable[..., R]) -> Callable[..., R]:
     """Jits a function of audio or of an image, and checks that first argument.
 
-    Keyword-only options are static, except `lengths`. Half precision is widened to float32.
+    Keyword-only options are static, except `lengths`. NumPy arrays and lists are taken too, and half precision is
+    widened to float32.
     """
     parameters = inspect.signature(function).parameters
     subject = next(iter(parameters))
@@ -51,8 +51,7 @@ def require_floating(name: str, array: Any) -> None:
     dtype = jnp.result_type(array)
     if not jnp.issubdtype(dtype, jnp.floating):
         raise InputError(
-            f"{name} has dtype {dtype}; scale it to real floating point with full scale ±1 "
-            "(for int16, divide by 32768)"
+            f"{name} has dtype {dtype}; scale it to real floating point with full scale ±1 (for int16, divide by 32768)"
         )
 
 
@@ -63,9 +62,7 @@ def _checked_lengths(lengths: Any, shape: tuple[int, ...], axes: int) -> Array |
         if np.any((lengths < 0) | (lengths > size)):
             raise InputError(f"lengths run from {lengths.min()} to {lengths.max()}; allowed are 0 to {size}")
     if lengths.shape != batch or not jnp.issubdtype(lengths.dtype, jnp.integer):
-        raise InputError(
-            f"lengths is {lengths.dtype} of shape {lengths.shape}; it must be integers of shape {batch}"
-        )
+        raise InputError(f"lengths is {lengths.dtype} of shape {lengths.shape}; it must be integers of shape {batch}")
     return lengths.astype(np.int32)
 
 

@@ -54,13 +54,15 @@ def cochleogram(
     return run_kernel(cochleogram_kernel(centres, sample_rate, window_length, hop), audio, lengths)
 
 
-def cochleogram_kernel(centres: np.ndarray, sample_rate: float, window_length: int, hop: int) -> Kernel:
-    """The band energies of a tile."""
+def cochleogram_kernel(
+    centres: np.ndarray, sample_rate: float, window_length: int, hop: int, depth: float = 1.0
+) -> Kernel:
+    """The band energies of a tile. Bands as weak as `depth` times the strongest stay accurate, at a cost in time."""
     require_count(window_length=window_length, hop=hop)
     block = _block_size(window_length, hop)
     whole, head = divmod(window_length, block)  # A frame is `whole` blocks and the `head` of the next.
     stride = hop // block
-    groups = _design(tuple(centres), sample_rate, block, head)
+    groups = _design(tuple(centres), sample_rate, block, head, depth)
     lead = max(filters.lead for filters, _, _ in groups)
 
     def energies(tile: Array, count: int) -> Array:
@@ -94,47 +96,34 @@ def _block_size(window_length: int, hop: int) -> int:
 
 @functools.lru_cache(maxsize=16)
 def _design(
-    centres: tuple[float, ...], sample_rate: float, block: int, head: int
+    centres: tuple[float, ...], sample_rate: float, block: int, head: int, depth: float
 ) -> list[tuple[BlockFilters, int, int]]:
     """For each group: its filters, its number of bands, and how many projections make up a block's head."""
-    weakest = max(_weakest_response(np.array(centres), sample_rate), 1e-9)
+    weakest = max(min(_weakest_response(np.array(centres), sample_rate), depth), 1e-9)
     decay = TIME_CONSTANTS - math.log(weakest) / 2
     return [
-        _design_group(
-            [gammatone_taps(c, sample_rate, decay) for c in group], block, head, ENERGY_FLOOR * weakest
-        )
+        _design_group([gammatone_taps(c, sample_rate, decay) for c in group], block, head, ENERGY_FLOOR * weakest)
         for group in np.array_split(np.array(centres), min(GROUPS, len(centres)))
     ]
 
 
 def _weakest_response(centres: np.ndarray, sample_rate: float) -> float:
-    """The bank's energy response, capped at 1, to the tone that it hears worst.
+    """The bank's energy response to the tone that it hears worst.
 
     Errors are relative to the whole output. Where the bank has a gap, the output may be all skirts, and those
     must then be kept.
     """
     tones = np.concatenate([[0, sample_rate / 2], (centres[1:] + centres[:-1]) / 2])
     responses = (1 + ((tones[:, None] - centres) / gammatone_bandwidths(centres)) ** 2) ** -4
-    return min(1.0, float(np.linalg.norm(responses, axis=1).min()))
+    return float(np.linalg.norm(responses, axis=1).min())
 
 
-def _design_group(
-    bank: list[np.ndarray], block: int, head: int, floor: float
-) -> tuple[BlockFilters, int, int]:
+def _design_group(bank: list[np.ndarray], block: int, head: int, floor: float) -> tuple[BlockFilters, int, int]:
     past = len(bank[0]) - 1
     span = (-(-past // block) + 1) * block
-    toeplitz = [
-        sliding_window_view(np.pad(taps, (block - 1, span - len(taps))), span)[:, ::-1].copy()
-        for taps in bank
-    ]
-    heads = (
-        _projections([matrix[:head] for matrix in toeplitz], floor)
-        if head
-        else np.zeros((0, len(bank), span))
-    )
-    rows = np.concatenate([heads, _projections([matrix[head:] for matrix in toeplitz], floor)]).reshape(
-        -1, span
-    )
+    toeplitz = [sliding_window_view(np.pad(taps, (block - 1, span - len(taps))), span)[:, ::-1].copy() for taps in bank]
+    heads = _projections([matrix[:head] for matrix in toeplitz], floor) if head else np.zeros((0, len(bank), span))
+    rows = np.concatenate([heads, _projections([matrix[head:] for matrix in toeplitz], floor)]).reshape(-1, span)
 
     pieces = rows.reshape(-1, block)
     _, basis = principal_axes(pieces.T @ pieces, max(floor * BASIS_FLOOR, 1e-15))

@@ -76,9 +76,7 @@ def cqt(
     ((251, 415), 0.25)
     """
     centres = cqt_frequencies(sample_rate=sample_rate, bins_per_octave=bins_per_octave, fmin=fmin, fmax=fmax)
-    return run_kernel(
-        cqt_power_kernel(centres / sample_rate, bins_per_octave, hop).then(root), audio, lengths
-    )
+    return run_kernel(cqt_power_kernel(centres / sample_rate, bins_per_octave, hop).then(root), audio, lengths)
 
 
 def cqt_power_kernel(cycles: np.ndarray, bins_per_octave: int, hop: int) -> Kernel:
@@ -149,9 +147,7 @@ def _design_octave(cycles: np.ndarray, bins_per_octave: int, hop: int) -> _Octav
     low, high = max(cycles[0] - GUARD / lengths[0], 0), min(cycles[-1] + GUARD / lengths[-1], 0.5)
     rank = 2 * int((high - low) * block) + 12
     if span * rank >= WORTHWHILE * taps:
-        return _Octave(
-            BlockFilters(block, lead, None, weights_at(np.arange(taps) - lead)), len(cycles), interpolation
-        )
+        return _Octave(BlockFilters(block, lead, None, weights_at(np.arange(taps) - lead)), len(cycles), interpolation)
 
     phase = 2 * np.pi * np.outer(np.arange(block), np.linspace(low, high, rank))
     tones = np.hstack([np.cos(phase), np.sin(phase)])

@@ -78,3 +78,16 @@ def cut_frames(
     if taper is not None:
         parts = [part * taper[j * hop : (j + 1) * hop] for j, part in enumerate(parts)]
     return jnp.concatenate(parts, axis=-1)
+
+
+def neighbours(image: Image, lengths: Lengths) -> tuple[Image, Image]:
+    """Each frame's previous and next frame. A clip's first and last frames stand in for those it lacks."""
+    before = jnp.concatenate([image[..., :1, :], image[..., :-1, :]], axis=-2)
+    after = jnp.concatenate([image[..., 1:, :], image[..., -1:, :]], axis=-2)
+    return before, jnp.where(inside(image.shape[-2], None if lengths is None else lengths - 1)[..., None], after, image)
+
+
+def audible_span(energies: np.ndarray) -> tuple[int, int]:
+    """An event's onset and offset: its first frame within 25 dB of its loudest, and one past its last."""
+    loud = np.flatnonzero(energies >= energies.max() * 10**-2.5)
+    return int(loud[0]), int(loud[-1]) + 1

@@ -2,7 +2,7 @@
 
 import jax.numpy as jnp
 from jax import Array
-from jaxtyping import ArrayLike, Float, Real
+from jaxtyping import ArrayLike, Real
 
 from tfjax.errors import InputError
 from tfjax.signal.arrays import array_function, divide, require_floating, root

@@ -42,9 +42,7 @@ def run_kernel(
     *batch, samples = audio.shape
     frames = frame_count(samples, kernel.hop) if frames is None else frames
     if 0 in batch:
-        one = jax.eval_shape(
-            lambda clip: run_kernel(kernel, clip, None, frames), jnp.zeros(samples, audio.dtype)
-        )
+        one = jax.eval_shape(lambda clip: run_kernel(kernel, clip, None, frames), jnp.zeros(samples, audio.dtype))
         return jnp.zeros((*batch, *one.shape), one.dtype)
     audio = audio.reshape(math.prod(batch), samples)
     ends = jnp.full(len(audio), samples) if lengths is None else lengths.reshape(-1)
@@ -76,9 +74,7 @@ def _run_tiles(
         end = lax.dynamic_slice_in_dim(ends, row, rows)[:, None]
         piece = lax.dynamic_slice(audio, (row, first), (rows, taken))
         piece = jnp.where(first + jnp.arange(taken) < end, piece, 0)
-        piece = jnp.pad(
-            piece, [(0, 0), (kernel.before, size if columns > 1 else max(size - kernel.before - taken, 0))]
-        )
+        piece = jnp.pad(piece, [(0, 0), (kernel.before, size if columns > 1 else max(size - kernel.before - taken, 0))])
         image = apply(lax.dynamic_slice_in_dim(piece, start - first + kernel.before, size, axis=1), count)
         return jnp.where((frame + jnp.arange(count) < frame_count(end, kernel.hop))[..., None], image, 0)
 

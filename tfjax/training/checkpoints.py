@@ -56,16 +56,12 @@ class Journal:
             if {k: v.shape for k, v in saved.items()} != {k: v.shape for k, v in expected.items()}:
                 raise InputError(f"{printable(path)}: the checkpoint is of another network")
             log.info("Resuming from step %s", path.name)
-            return jax.tree.structure(fresh).unflatten(saved[name] for name in expected)
+            return jax.tree.unflatten(jax.tree.structure(fresh), [saved[name] for name in expected])
         return fresh
 
     def start_log(self, step: int) -> None:
         """Keeps the rows up to `step`. Later ones are from work that was lost and will be done again."""
-        rows = (
-            self._log.read_text().splitlines(keepends=True)[1 : step + 1]
-            if step and self._log.exists()
-            else []
-        )
+        rows = self._log.read_text().splitlines(keepends=True)[1 : step + 1] if step and self._log.exists() else []
         write_text(self._log, LOG_HEADER + "".join(rows))
 
     def append_log(self, rows: Iterable[Sequence[object]]) -> None:
@@ -79,6 +75,5 @@ class Journal:
 
 def _named_leaves(state: Tree) -> dict[str, Tree]:
     return {
-        jax.tree_util.keystr(path, simple=True, separator="-"): leaf
-        for path, leaf in jax.tree.leaves_with_path(state)
+        jax.tree_util.keystr(path, simple=True, separator="-"): leaf for path, leaf in jax.tree.leaves_with_path(state)
     }

@@ -53,9 +53,7 @@ class Devices:
         """This process's part of a global batch, as `(local devices, rows for each, ...)`."""
         return rows.reshape(jax.process_count(), self.local_count, -1, *rows.shape[1:])[jax.process_index()]
 
-    def map_rows(
-        self, function: Callable[..., Tree], config: Hashable, *batch: Tree, shared: Tree = ()
-    ) -> Tree:
+    def map_rows(self, function: Callable[..., Tree], config: Hashable, *batch: Tree, shared: Tree = ()) -> Tree:
         """`function(config, *shared, *batch)`, with the batch's rows split over the devices.
 
         `shared` comes from `replicate`. Every process gives the whole batch and gets the whole result.
@@ -71,16 +69,14 @@ class Devices:
         for batch, result in zip(batches, self.overlap(function, batches), strict=True):
             leaves, structure = jax.tree.flatten(result)
             for row, index in enumerate(batch.indices):
-                rows[index] = structure.unflatten([leaf[row] for leaf in leaves])
+                rows[index] = jax.tree.unflatten(structure, [leaf[row] for leaf in leaves])
         return rows
 
     def map_clips(
         self, function: Callable[..., Tree], config: Hashable, clips: Sequence[np.ndarray], shared: Tree = ()
     ) -> list[Tree]:
         """`function(config, *shared, audio, lengths)` for clips of any lengths."""
-        return self.map_batches(
-            lambda b: self.map_rows(function, config, *pad_clips(clips, b), shared=shared), clips
-        )
+        return self.map_batches(lambda b: self.map_rows(function, config, *pad_clips(clips, b), shared=shared), clips)
 
     def overlap(self, function: Callable[[Any], Tree], items: Sequence[Any]) -> Iterator[Tree]:
         """`map`, two items at a time, so that compiling and copying overlap with computing."""

@@ -69,9 +69,7 @@ def fit(
 
     with _deferred_signals(run.folder is not None) as signals, progress("Training", steps, step) as advance:
         for batch, count in batches:
-            scalars = (
-                np.full(devices.local_count, n, np.int32) for n in (count, steps, max(signals, default=0))
-            )
+            scalars = (np.full(devices.local_count, n, np.int32) for n in (count, steps, max(signals, default=0)))
             state, *report = compiled_steps(devices)(objective, state, constants, batch, *scalars)
             history, stop = first_copy(report)
             if journal:
@@ -120,12 +118,8 @@ def _batches(
         return order.reshape(width, per_epoch), rng.random(examples.size)[order].reshape(width, per_epoch)
 
     for first in range(start, steps, STEPS_PER_CALL):
-        columns = [
-            [x[:, s % per_epoch] for x in deal(s // per_epoch)] for s in range(first, first + STEPS_PER_CALL)
-        ]
-        indices, draws = (
-            devices.local_share(np.stack(x, 1)).swapaxes(1, 2) for x in zip(*columns, strict=True)
-        )
+        columns = [[x[:, s % per_epoch] for x in deal(s // per_epoch)] for s in range(first, first + STEPS_PER_CALL)]
+        indices, draws = (devices.local_share(np.stack(x, 1)).swapaxes(1, 2) for x in zip(*columns, strict=True))
         yield (
             Minibatch(examples.fetch(np.maximum(indices, 0), draws), indices),
             min(STEPS_PER_CALL, steps - first),
@@ -140,9 +134,7 @@ def _finite(tree: Tree, step: int, journal: Journal | None) -> Tree:
 
 def _diverged(step: int, journal: Journal | None) -> InputError:
     kept = "; checkpoints from before it are kept" if journal else ""
-    return InputError(
-        f"training diverged: the loss or the weights became NaN or infinite at step {step}{kept}"
-    )
+    return InputError(f"training diverged: the loss or the weights became NaN or infinite at step {step}{kept}")
 
 
 @contextlib.contextmanager
@@ -156,9 +148,7 @@ def _deferred_signals(wanted: bool) -> Iterator[list[int]]:
         received.append(number)
 
     numbers = (
-        (signal.SIGTERM, signal.SIGINT)
-        if wanted and threading.current_thread() is threading.main_thread()
-        else ()
+        (signal.SIGTERM, signal.SIGINT) if wanted and threading.current_thread() is threading.main_thread() else ()
     )
     previous = {number: signal.signal(number, note) for number in numbers}
     try:

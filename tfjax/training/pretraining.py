@@ -25,9 +25,9 @@ def pretrain(network: DNN, variables: Tree, windows: np.ndarray, epochs: int, se
         machine, key = RBM(units), jax.random.fold_in(jax.random.key(seed), layer)
         fresh = jax.jit(machine.init)(key, inputs[:1], key[None])
         examples = Examples.of(inputs / size)
-        learnt = fit(
-            Objective(_loss, machine, OPTIMISER), fresh, examples, epochs, seed, run, f"rbm{layer + 1}"
-        )["params"]
+        learnt = fit(Objective(_loss, machine, OPTIMISER), fresh, examples, epochs, seed, run, f"rbm{layer + 1}")[
+            "params"
+        ]
         outputs = np.maximum(inputs @ (learnt["kernel"] / size) + learnt["bias"], 0)
         gain = size / (np.sqrt(np.mean(outputs**2)) or np.float32(1))
         params[f"Dense_{layer}"] = {"kernel": learnt["kernel"] * (gain / size), "bias": learnt["bias"] * gain}

@@ -68,9 +68,7 @@ class Run:
                 remove(folder / f"{PARTIAL}{CHECKPOINTS}")
                 (folder / CHECKPOINTS).rename(folder / f"{PARTIAL}{CHECKPOINTS}")
             else:
-                raise InputError(
-                    f"{printable(folder / CHECKPOINTS)}: tfjax did not write it, and will not remove it"
-                )
+                raise InputError(f"{printable(folder / CHECKPOINTS)}: tfjax did not write it, and will not remove it")
             for leftover in folder.glob(f"{PARTIAL}*"):
                 remove(leftover)
 
@@ -87,12 +85,8 @@ def require_unused(path: Path, hint: str = "") -> None:
 
 def _require_same(folder: Path, saved: dict[str, Any], given: dict[str, Any]) -> None:
     old, new = dict(_flatten(saved)), dict(_flatten(json.loads(json.dumps(given))))
-    if changes := [
-        f"{k} was {old.get(k)!r} and is now {new.get(k)!r}" for k in old | new if old.get(k) != new.get(k)
-    ]:
-        raise InputError(
-            f"{printable(folder)} cannot be resumed with other data or settings: {'; '.join(changes[:4])}"
-        )
+    if changes := [f"{k} was {old.get(k)!r} and is now {new.get(k)!r}" for k in old | new if old.get(k) != new.get(k)]:
+        raise InputError(f"{printable(folder)} cannot be resumed with other data or settings: {'; '.join(changes[:4])}")
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

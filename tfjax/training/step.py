@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,7 +16,7 @@ from tfjax.training.devices import AXIS, Tree
 WARMUP_SHARE = 0.15
 
 # (config, variables, constants, examples, training) -> (each example's loss, the new non-trained variables)
-Loss = Callable[[Hashable, Tree, Tree, Tree, Training], tuple[Array, Tree]]
+Loss = Callable[[Any, Tree, Tree, Tree, Training], tuple[Array, Tree]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,9 +43,7 @@ class Optimiser:
 
     def at(self, rate: Array | float) -> optax.GradientTransformation:
         """Only matrices and kernels decay."""
-        return optax.adamw(
-            rate, weight_decay=self.weight_decay, mask=lambda p: jax.tree.map(lambda x: x.ndim > 1, p)
-        )
+        return optax.adamw(rate, weight_decay=self.weight_decay, mask=lambda p: jax.tree.map(lambda x: x.ndim > 1, p))
 
 
 class Objective(NamedTuple):
@@ -69,7 +67,7 @@ class Minibatch(NamedTuple):
     """One device's share of a batch."""
 
     examples: Tree
-    indices: Array  # Each example's number in the data, or -1 where it only pads the batch.
+    indices: Any  # Each example's number in the data, or -1 where it only pads the batch.
 
 
 def train_step(
@@ -114,9 +112,7 @@ def train_steps(
     """
 
     def one(index: Array, carry: tuple[State, Array]) -> tuple[State, Array]:
-        state, row = train_step(
-            objective, carry[0], constants, jax.tree.map(lambda x: x[index], batches), steps
-        )
+        state, row = train_step(objective, carry[0], constants, jax.tree.map(lambda x: x[index], batches), steps)
         return state, carry[1].at[index].set(row)
 
     state, history = lax.fori_loop(0, count, one, (state, jnp.zeros((len(batches.indices), 2), jnp.float32)))

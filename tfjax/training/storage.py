@@ -16,7 +16,10 @@ def save_arrays(folder: Path, arrays: dict[str, Any]) -> None:
     """Writes a new folder, which appears whole or not at all."""
     try:
         with atomically(folder) as partial:
-            _checkpointer().save(partial.resolve(), arrays)
+            _checkpointer().save(partial.resolve(), jax.tree.map(np.asarray, arrays))
+            # Orbax notes the folder's whole path here, which would travel with a model that is shared.
+            for marker in partial.glob("commit_success.txt"):
+                marker.write_text("")
     except (OSError, ValueError) as error:  # TensorStore reports a failed write as a ValueError.
         raise InputError(f"{printable(folder)}: could not be written: {_cause(error)}") from error
 
@@ -32,7 +35,7 @@ def load_arrays(folder: Path) -> dict[str, Any]:
 def digest_arrays(arrays: dict[str, Any]) -> str:
     digest = hashlib.sha256()
     for leaf in jax.tree.leaves(arrays):
-        digest.update(np.ascontiguousarray(leaf))
+        digest.update(np.ascontiguousarray(leaf).data)
     return digest.hexdigest()[:16]
 
 

@@ -1,0 +1,1 @@
+"""Times each job beside its fastest peer. Run it with `python -m experiments.benchmark`."""

@@ -1,0 +1,122 @@
+import functools
+import itertools
+import tracemalloc
+
+import jax
+import numpy as np
+import pytest
+import soxr
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tfjax
+from tests.helpers import STORED, noise, relative_error
+from tfjax import Event
+from tfjax.detection import events, stream
+from tfjax.detection.scenes import EventScores
+from tfjax.features.powers import band_powers
+
+model = functools.cache(lambda: tfjax.load(STORED / "robust"))
+
+
+@functools.cache
+def scenes():
+    return list(tfjax.make_scenes(tfjax.read_corpus().with_split(0).part("test").sample(5, 0), tfjax.read_noises(), 10))
+
+
+def test_events_are_found_in_noise_and_noise_alone_is_quiet():
+    counts = [tfjax.score_events(s.events, list(tfjax.detect(model(), s.audio, 16000))) for s in scenes()]
+    scores = EventScores(*np.sum(counts, axis=0))
+    assert scores.true == 60 and scores.f1 > 0.85
+    changing = [np.zeros(48000, np.float32), *(s.background * 4**n for n, s in enumerate(scenes()))]
+    assert len(list(tfjax.detect(model(), changing, 16000))) <= 3  # In nearly three minutes.
+
+
+def test_events_do_not_depend_on_the_blocks_or_on_an_offset():
+    left = soxr.resample(scenes()[0].audio, 16000, 44100)
+    audio = np.stack([left, 0 * left], 1)
+    whole = list(tfjax.detect(model(), audio, 44100))
+    cuts = np.sort(np.random.default_rng(0).integers(len(audio), size=300))
+
+    def one_buffer():
+        buffer = np.empty_like(audio)
+        for block in np.split(audio, [0, 1, *cuts]):
+            buffer[: len(block)] = block
+            yield buffer[: len(block)]
+
+    assert len(whole) > 10 and list(tfjax.detect(model(), one_buffer(), 44100)) == whole
+    assert tfjax.score_events(whole, list(tfjax.detect(model(), audio + 0.1, 44100)), collar=0.02).f1 == 1
+
+
+def test_events_come_as_they_are_found_in_constant_memory():
+    found = tfjax.detect(model(), itertools.cycle([scenes()[0].audio]), 16000)  # It never ends.
+    next(found)
+    tracemalloc.start()
+    try:
+        for _ in range(300):
+            last = next(found)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert last.start > 600 and peak < 30e6  # Ten minutes of samples alone are 38 MB.
+
+
+@pytest.mark.parametrize("samples", [0, 1, 7, 128 * 2048])
+def test_silence_of_any_length_has_no_events(samples):
+    assert list(tfjax.detect(model(), np.zeros(samples), 16000)) == []
+
+
+@pytest.mark.parametrize("samples", [5, 128 * 2048 - 1, 128 * 2048, 300_001])
+def test_streamed_powers_are_those_of_the_whole(samples):
+    x, front_end = noise(samples), tfjax.BandPowers()
+    chunks = stream.powers(np.array_split(x, 3), front_end, tfjax.Devices(1))
+    assert (
+        relative_error(np.concatenate(list(chunks)), np.asarray(band_powers(front_end, jax.device_put(x), None))) < 1e-5
+    )
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=80), st.integers(1, 20))
+def test_stretches_do_not_depend_on_the_chunks(active, size):
+    def found(size):
+        frames, activity = np.arange(len(active)), np.float32(active)
+        chunks = [(frames[i : i + size], activity[i : i + size]) for i in range(0, len(active), size)]
+        return [
+            (span, image.tolist())
+            for spans, images, *_ in events._stretches(chunks, 2, 3, 9)
+            for span, image in zip(spans, images, strict=True)
+        ]
+
+    assert found(size) == found(99)
+    assert {frame for (start, end), _ in found(size) for frame in range(start, end)} >= set(np.flatnonzero(active))
+
+
+def test_sounds_with_one_label_join_across_a_short_gap():
+    sounds = [
+        Event(0, 1, "a", 0.7),
+        Event(1.1, 1.2, "b", 0.1),
+        Event(1.3, 2, "a", 0.9),
+        Event(2.2, 3, "b"),
+        9.0,
+        Event(9, 10, "b"),
+    ]
+    assert list(events.join_sounds(sounds, 0.5)) == [
+        Event(0, 2, "a", 0.9),
+        Event(2.2, 3, "b"),
+        Event(9, 10, "b"),
+    ]
+
+
+def test_a_scene_has_the_snr_asked_for():
+    clip = tfjax.Corpus.from_arrays([noise(8000)], ["a"], 16000)
+    [scene] = tfjax.make_scenes(clip, tfjax.read_noises(), 6)
+    span = slice(round(scene.events[0].start * 16000), round(scene.events[0].end * 16000))
+    ratio = np.mean((scene.audio - scene.background)[span] ** 2) / np.mean(scene.background[span] ** 2)
+    assert 10 * np.log10(ratio) == pytest.approx(6, abs=0.01) and span.stop - span.start == 8000
+
+
+def test_matching_is_one_to_one_and_maximal():
+    true, found = (
+        [Event(1.0, 2, "a"), Event(1.3, 2, "a")],
+        [Event(1.15, 2, "a"), Event(0.9, 2, "a"), Event(1.0, 2, "b")],
+    )
+    assert tfjax.score_events(true, found) == (2, 3, 2) and tfjax.score_events(true, []).f1 == 0

@@ -1,0 +1,75 @@
+"""Every public function and training step lowers for GPUs and TPUs. Nothing here runs on one."""
+
+import functools
+import re
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax.sharding import AbstractMesh, PartitionSpec
+
+import tfjax
+from tfjax.recipes import robust
+from tfjax.training.augmentation import Crop, Tables
+from tfjax.training.devices import AXIS
+from tfjax.training.loop import initial_state
+from tfjax.training.step import Minibatch, Objective, train_step
+
+AUDIO, IMAGE = np.zeros((2, 900), np.float32), np.zeros((2, 30, 60), np.float32)
+OF_AUDIO = "stft spectrogram gammatone_bank cochleogram cqt sif cif cqt_image fused_windows mel_spectrogram mfcc gtcc"
+ARGUMENTS = {
+    **dict.fromkeys(
+        [*OF_AUDIO.split(), "gammatone_spectrogram", "centrist_image", "centrist", "estimate_snr"], (AUDIO,)
+    ),
+    **dict.fromkeys(["average_pool", "denoise", "select_rois", "pcen", "deltas", "jet", "census"], (IMAGE,)),
+    **dict.fromkeys(["cut_windows", "crop_windows"], (IMAGE, np.zeros((2, 3), np.int32))),
+    "mix_at_snr": (AUDIO, AUDIO, 0.0),
+    "patch_histograms": (IMAGE.astype(np.uint8),),
+}
+
+
+def lowered(function, *arguments):
+    return jax.export.export(jax.jit(function), platforms=["cuda", "tpu"])(*arguments).mlir_module()
+
+
+def test_no_array_function_is_left_out():
+    designs = {
+        name for name in tfjax.__all__ if name[0].isupper() or name.endswith(("frequencies", "filters", "atoms"))
+    }
+    assert set(tfjax.__all__) - designs - {"frame_count"} == set(ARGUMENTS)
+
+
+@pytest.mark.parametrize("name", ARGUMENTS)
+def test_a_function_lowers_and_asks_for_full_precision(name):
+    module = lowered(getattr(tfjax, name), *ARGUMENTS[name])
+    assert "func.func public @main" in module
+    assert all("HIGHEST" in product for product in re.findall(r"stablehlo\.dot_general.*", module))
+
+
+@pytest.mark.parametrize("name", ["cnn-small", "cnn", "dnn", "robust"])
+def test_the_training_step_lowers_for_four_devices(name):
+    numbers, key = np.zeros(8, np.int32), jax.random.key(0)
+    if name == "robust":
+        recipe, table = tfjax.RobustRecipe(), np.zeros((200, 128), np.float32)
+        objective = Objective(robust._loss, (recipe, 3, 128), recipe.optimiser)
+        examples, constants, inputs = (
+            Crop(*[numbers] * 6),
+            Tables(*[table] * 4),
+            (jnp.zeros((1, 2, 256)), jnp.ones((1, 2), bool)),
+        )
+    else:
+        recipe, windows = tfjax.FusionRecipe(model=name), np.zeros((8, 40, 52, 2), np.float32)
+        objective, examples, constants, inputs = recipe.objective(3), (windows, numbers), (), (windows,)
+    shapes = jax.eval_shape(recipe.network(3).init, key, *inputs)
+    state = initial_state(objective, jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), shapes), 0)
+    whole, split = PartitionSpec(), PartitionSpec(AXIS)
+    layout = dict(
+        mesh=AbstractMesh((4,), (AXIS,)),
+        in_specs=(whole, whole, split, whole),
+        out_specs=whole,
+        check_vma=False,
+    )
+    step = jax.shard_map(functools.partial(train_step, objective), **layout)
+    module = lowered(step, state, constants, Minibatch(examples, numbers), 10)
+    assert "all_reduce" in module and ("stablehlo.convolution" in module) == name.startswith("cnn")

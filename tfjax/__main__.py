@@ -1,0 +1,5 @@
+import sys
+
+from tfjax.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,39 @@
+"""The part of the public interface that `import tfjax` loads only on first use."""
+
+from tfjax.data.audio import read_audio
+from tfjax.data.corpus import Corpus
+from tfjax.data.sources import read_corpus, read_noises
+from tfjax.detection.events import Event, detect, detect_file
+from tfjax.detection.scenes import make_scenes, score_events
+from tfjax.evaluation.evaluator import evaluate
+from tfjax.evaluation.folds import fold_splits
+from tfjax.recipes.baselines import BaselineRecipe
+from tfjax.recipes.centrist import CentristRecipe
+from tfjax.recipes.classifier import Classifier, load, train
+from tfjax.recipes.fusion import FusionRecipe
+from tfjax.recipes.robust import RobustRecipe
+from tfjax.training.devices import Devices
+from tfjax.training.runs import Run
+
+__all__ = [
+    "BaselineRecipe",
+    "CentristRecipe",
+    "Classifier",
+    "Corpus",
+    "Devices",
+    "Event",
+    "FusionRecipe",
+    "RobustRecipe",
+    "Run",
+    "detect",
+    "detect_file",
+    "evaluate",
+    "fold_splits",
+    "load",
+    "make_scenes",
+    "read_audio",
+    "read_corpus",
+    "read_noises",
+    "score_events",
+    "train",
+]

@@ -1,0 +1,40 @@
+"""Tests a model on labelled clips, clean and in noise from 20 down to -10 dB.
+
+    tfjax evaluate MODEL DATA
+    tfjax evaluate model held-out/ --noise=my-street/ --out=report
+
+Where DATA has a split column, only the test rows are used. The report holds each class's precision and recall,
+the confusion matrices and the list of wrong clips.
+"""
+
+from absl.flags import FlagValues
+
+from tfjax.cli import flags as shared
+from tfjax.cli.batch import output_path
+from tfjax.cli.reports import Stopwatch, environment, print_evaluation, write_report
+from tfjax.data.sources import read_corpus, read_noises
+from tfjax.evaluation.evaluator import evaluate
+from tfjax.recipes.classifier import load
+
+
+def define(values: FlagValues) -> None:
+    shared.define_output(values, "The report's folder. Default: a new one under runs/.")
+    shared.define_test_noise(values)
+    shared.define_seed(values)
+    shared.define_devices(values)
+
+
+def main(values: FlagValues, MODEL: str, DATA: str) -> None:
+    out = output_path(values, folder=True) if values.out else shared.new_folder("evaluate")
+    classifier, stopwatch = load(MODEL, shared.start_devices(values)), Stopwatch()
+    corpus, noises = read_corpus(DATA).part("test"), read_noises(values.noise)
+    with stopwatch.stage("test", f"Testing on {len(corpus)} clips"):
+        evaluation = evaluate(classifier, corpus, noises, seed=values.seed, every_noise=values.every_noise)
+    context = {
+        "settings": classifier.recipe.settings(),
+        "flags": values.flag_values_dict() | {"model": MODEL, "data": DATA},
+        "clips": {"test": len(corpus), "classes": len(corpus.labels)},
+        "seconds": stopwatch.seconds,
+    }
+    write_report(out, classifier.recipe.name, evaluation, context | environment(classifier.devices))
+    print_evaluation(evaluation)

@@ -1,0 +1,63 @@
+"""Saves each file's time-frequency images as a NumPy .npz file.
+
+    tfjax features AUDIO... --out=DIR
+    tfjax features sounds/ --features=sif,cqt --bins=0 --out=arrays
+
+Each file holds, for every feature, the arrays NAME (frames, bins), NAME_times in seconds and NAME_frequencies
+in Hz. The output folder mirrors the input's subfolders.
+"""
+
+import collections
+import os
+from pathlib import Path
+
+import numpy as np
+from absl import flags
+from absl.flags import FlagValues
+
+from tfjax.cli import flags as shared
+from tfjax.cli.batch import Inputs, output_path
+from tfjax.data.audio import read_resampled
+from tfjax.data.batching import bucketed
+from tfjax.features.images import Feature, feature_image, require_features
+from tfjax.files import atomically
+from tfjax.progress import log, progress
+from tfjax.signal.framing import frame_count
+
+
+def define(values: FlagValues) -> None:
+    shared.define_output(values, "The folder to write.")
+    shared.define_images(values)
+    flags.DEFINE_integer("bins", Feature.bins, "Pool to this many bins; 0 for none.", 0, 4096, flag_values=values)
+
+
+def main(values: FlagValues, AUDIO: str, *more: str) -> int:
+    require_features(values.features)
+    out, inputs = output_path(values, folder=True), Inputs([AUDIO, *more])
+    features = [Feature(name, values.sample_rate, values.bins or None) for name in values.features]
+    written = 0
+    with progress("Transforming", len(inputs.files)) as advance:
+        for file, name in zip(inputs.files, _output_names(inputs.files), strict=True):
+            with inputs.surviving():
+                audio, length = bucketed(read_resampled(file, values.sample_rate))
+                arrays = {}
+                for feature in features:
+                    image = np.asarray(feature_image(audio, lengths=length, feature=feature))
+                    arrays[feature.name] = image = image[: frame_count(length, feature.hop)]
+                    arrays[f"{feature.name}_times"] = np.arange(len(image)) * feature.hop / feature.sample_rate
+                    arrays[f"{feature.name}_frequencies"] = feature.frequencies()
+                with atomically(out / name) as partial:
+                    np.savez(partial, allow_pickle=False, **arrays)
+                written += 1
+            advance(1)
+    log.info("Wrote %d files to %s", written, out)
+    return inputs.status
+
+
+def _output_names(files: list[Path]) -> list[Path]:
+    """Paths below the files' common folder. Files that differ only in their suffix keep it."""
+    whole = [Path(os.path.abspath(file)) for file in files]
+    root = os.path.commonpath([file.parent for file in whole]) if whole else ""
+    names = [file.relative_to(root) for file in whole]
+    uses = collections.Counter(str(key).casefold() for name in names for key in {name, name.with_suffix("")})
+    return [Path(f"{n.with_suffix('') if uses[str(n.with_suffix('')).casefold()] == 1 else n}.npz") for n in names]

@@ -1,0 +1,59 @@
+"""Labels each clip, and writes path,label,probability.
+
+    tfjax predict MODEL AUDIO...
+    tfjax predict model new/ bark.wav --out=labels.csv
+
+AUDIO is a file, or a folder that is searched to any depth. Each clip gets one label, even if it holds none of
+the model's sounds. For a long recording, or one with several events or none, use `tfjax detect`.
+"""
+
+import itertools
+from collections.abc import Iterator
+
+from absl.flags import FlagValues
+
+from tfjax.cli import flags as shared
+from tfjax.cli.batch import Inputs, output_path, writing
+from tfjax.cli.tables import print_table
+from tfjax.data.batching import in_groups
+from tfjax.data.corpus import Clip, Corpus, try_loading
+from tfjax.errors import InputError
+from tfjax.files import write_rows
+from tfjax.progress import progress
+from tfjax.recipes.classifier import Classifier, load
+
+HEADER = ("path", "label", "probability")
+GROUP_FILES, GROUP_BYTES = 512, 2**25  # Read at a time. Compressed audio is many times larger in memory.
+
+
+def define(values: FlagValues) -> None:
+    shared.define_output(values, "A CSV file to write. Default: standard output.")
+    shared.define_devices(values)
+
+
+def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
+    inputs = Inputs([AUDIO, *more])
+    out = output_path(values, inputs.files) if values.out else None
+    rows = _rows(load(MODEL, shared.start_devices(values)), inputs)
+    if out:
+        with writing(out) as file:
+            write_rows(file, itertools.chain([HEADER], rows))
+    else:
+        print_table(HEADER, rows)
+    return inputs.status
+
+
+def _rows(classifier: Classifier, inputs: Inputs) -> Iterator[tuple[str, str, float]]:
+    sizes = [file.stat().st_size if file.exists() else 0 for file in inputs.files]
+    with progress("Predicting", len(sizes)) as advance:
+        for group in in_groups(sizes, GROUP_FILES, GROUP_BYTES):
+            clips = []
+            for result in try_loading([Clip(str(file)) for file in inputs.files[group]], classifier.sample_rate):
+                if isinstance(result, InputError):
+                    inputs.fail(result)
+                else:
+                    clips.append(result)
+            scores = classifier.probabilities(Corpus(tuple(clips)).audio)
+            for clip, row in zip(clips, scores, strict=True):
+                yield clip.name, classifier.labels[row.argmax()], round(float(row.max()), 4)
+            advance(len(sizes[group]))

@@ -1,0 +1,80 @@
+"""Lays held-out clips over noise, and scores `tfjax detect` on the scenes at each threshold.
+
+    tfjax scenes MODEL DATA
+    tfjax scenes model held-out/ --noise=my-street/ --snr=0 --out=scenes
+
+An event is found when its label is right and its start lies within 200 ms. False events a minute are counted on
+the same noise without the clips. --out keeps the scenes as WAV files, with their events in reference.csv.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from absl import flags
+from absl.flags import FlagValues
+
+from tfjax.cli import flags as shared
+from tfjax.cli.batch import output_path, writing
+from tfjax.cli.tables import print_table
+from tfjax.data.sources import read_corpus, read_noises
+from tfjax.detection.events import THRESHOLD, Event, find_sounds, join_sounds, require_detector
+from tfjax.detection.formats import write_events
+from tfjax.detection.scenes import EventScores, make_scenes, score_events
+from tfjax.errors import InputError
+from tfjax.evaluation.evaluator import check_clips
+from tfjax.files import atomically
+from tfjax.progress import log, progress
+from tfjax.recipes.classifier import load
+from tfjax.training.devices import Devices
+
+THRESHOLDS = sorted({0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, THRESHOLD})
+
+
+def define(values: FlagValues) -> None:
+    shared.define_output(values, "A folder to keep the scenes in.")
+    shared.define_noise(values)
+    flags.DEFINE_float("snr", 10.0, "Each clip's level above the noise under it, in dB.", flag_values=values)
+    shared.define_seed(values)
+
+
+def main(values: FlagValues, MODEL: str, DATA: str) -> None:
+    if not -100 <= values.snr <= 100:
+        raise InputError(f"--snr={values.snr} must be from -100 to 100")
+    out = output_path(values, folder=True) if values.out else None
+    classifier, noises = load(MODEL, Devices(1)), read_noises(values.noise)
+    require_detector(classifier)
+    rate = classifier.sample_rate
+    corpus = read_corpus(DATA).part("test").load(rate)
+    check_clips(classifier, corpus)
+    if noises.synthetic:
+        log.info("The noise is synthetic; --noise names recordings of your own")
+
+    counts, false, minutes = np.zeros((len(THRESHOLDS), 3), int), np.zeros(len(THRESHOLDS)), 0.0
+    reference: list[tuple[Path, Event]] = []
+    with progress("Listening", len(corpus)) as advance:
+        for number, scene in enumerate(make_scenes(corpus, noises, values.snr, sample_rate=rate, seed=values.seed), 1):
+            sounds, alarms = (list(find_sounds(classifier, [audio], rate)) for audio in (scene.audio, scene.background))
+            counts += [score_events(scene.events, list(join_sounds(sounds, t))) for t in THRESHOLDS]
+            false += [len(list(join_sounds(alarms, t))) for t in THRESHOLDS]
+            minutes += len(scene.audio) / rate / 60
+            if out:
+                with atomically(path := out / f"scene-{number:03}.wav") as partial:
+                    soundfile.write(partial, scene.audio, rate, "FLOAT")
+                reference += [(Path(path.name), event) for event in scene.events]
+            advance(len(scene.events))
+    if out:
+        with writing(out / "reference.csv") as file:
+            write_events(file, reference, "csv", rate / 2)
+
+    rows = []
+    for threshold, row, alarms_found in zip(THRESHOLDS, counts.tolist(), false.tolist(), strict=True):
+        scores = EventScores(*row)
+        rows.append(
+            [
+                threshold,
+                *(round(x, 3) for x in (scores.precision, scores.recall, scores.f1, alarms_found / minutes)),
+            ]
+        )
+    title = f"{len(corpus)} events in {minutes:.0f} minutes at {values.snr:g} dB"
+    print_table(["threshold", "precision", "recall", "f1", "false_per_minute"], rows, title)

@@ -1,0 +1,37 @@
+"""Trains a classifier, and saves it as a model folder.
+
+    tfjax train DATA --out=MODEL
+    tfjax train sounds/ --out=model --train_noise=my-street/
+
+DATA is a folder with a subfolder for each class, or a CSV file with the columns path and label. Where it has a
+split column, only the train rows are used.
+"""
+
+from absl.flags import FlagValues
+
+from tfjax.cli import flags as shared
+from tfjax.cli.recipes import chosen_recipe, define_recipe
+from tfjax.data.sources import read_corpus
+from tfjax.errors import InputError
+from tfjax.progress import log
+from tfjax.recipes.classifier import train
+
+
+def define(values: FlagValues) -> None:
+    shared.define_output(values, "The model folder to write.")
+    define_recipe(values)
+    shared.define_seed(values)
+    shared.define_devices(values)
+    shared.define_checkpoints(values)
+    shared.define_hosts(values)
+
+
+def main(values: FlagValues, DATA: str) -> None:
+    if not values.out:
+        raise InputError("--out is required: the model folder to write")
+    run = shared.start_run(values, "train")
+    recipe, noises = chosen_recipe(values, values.recipe)
+    corpus = read_corpus(DATA).part("train")
+    log.info("Training the %s recipe on %d clips of %d classes", recipe.name, len(corpus), len(corpus.labels))
+    train(corpus, recipe, noises=noises, seed=values.seed, run=run)
+    log.info("The model is in %s", values.out)

@@ -1,0 +1,1 @@
+"""Finding events in long recordings, writing them, and scoring them on generated scenes."""

@@ -1,0 +1,79 @@
+"""The mel spectrogram and the gammatone-like spectrogram: an STFT weighted into bands."""
+
+import numpy as np
+
+from tfjax.errors import require_count
+from tfjax.signal.arrays import SAMPLE_RATE, array_function, matmul, root
+from tfjax.signal.framing import Audio, Image, Lengths
+from tfjax.signal.gammatone import gammatone_filters
+from tfjax.signal.scales import spectrogram_frequencies, upper_edge
+from tfjax.signal.stft import power_kernel
+from tfjax.signal.tiling import run_kernel
+
+MEL_N_FFT, MEL_HOP, MEL_BANDS = 2048, 512, 128  # librosa's
+CENTRIST_RATE = 48_000
+_LOG_STEP = np.log(6.4) / 27  # Slaney's scale: 15 linear mels up to 1 kHz, then 27 for each factor of 6.4.
+
+
+def _mel_edges(sample_rate: float, bands: int, fmin: float, fmax: float | None) -> np.ndarray:
+    require_count(bands=bands)
+    ends = (fmin, upper_edge(sample_rate, fmin, fmax))
+    low, high = (f * 0.015 if f < 1000 else 15 + np.log(f / 1000) / _LOG_STEP for f in ends)
+    mels = np.linspace(low, high, bands + 2)
+    return np.where(mels < 15, mels / 0.015, 1000 * np.exp((mels - 15) * _LOG_STEP))
+
+
+def mel_frequencies(
+    *, sample_rate: float = SAMPLE_RATE, bands: int = MEL_BANDS, fmin: float = 0.0, fmax: float | None = None
+) -> np.ndarray:
+    """The centres of the bands of `mel_spectrogram`, in Hz."""
+    return _mel_edges(sample_rate, bands, fmin, fmax)[1:-1]
+
+
+@array_function
+def mel_spectrogram(
+    audio: Audio,
+    *,
+    lengths: Lengths = None,
+    sample_rate: float = SAMPLE_RATE,
+    n_fft: int = MEL_N_FFT,
+    hop: int = MEL_HOP,
+    bands: int = MEL_BANDS,
+    fmin: float = 0.0,
+    fmax: float | None = None,
+) -> Image:
+    """Power under a Hann window, in triangular bands of unit area on Slaney's mel scale.
+
+    It is `librosa.feature.melspectrogram(y=audio, sr=sample_rate).T`.
+
+    >>> mel_spectrogram(np.zeros(16000), n_fft=400, hop=160, bands=40).shape
+    (101, 40)
+    """
+    edges = _mel_edges(sample_rate, bands, fmin, fmax)
+    bins = spectrogram_frequencies(sample_rate=sample_rate, n_fft=n_fft)
+    triangles = [np.interp(bins, edges[k : k + 3], [0, 2 / (edges[k + 2] - edges[k]), 0]) for k in range(bands)]
+    weights = np.stack(triangles, axis=1).astype(audio.dtype)
+    return run_kernel(power_kernel(n_fft, hop, "hann").then(lambda power: matmul(power, weights)), audio, lengths)
+
+
+@array_function
+def gammatone_spectrogram(
+    audio: Audio,
+    *,
+    lengths: Lengths = None,
+    sample_rate: float = CENTRIST_RATE,
+    n_fft: int = 1200,
+    hop: int = 480,
+    bands: int = 50,
+    fmin: float = 100.0,
+    fmax: float | None = None,
+) -> Image:
+    """FFT magnitudes under a Hann window, weighted by the magnitude responses of `gammatone_filters`.
+
+    The defaults are those of Ren et al. (2016), at 48 kHz. The bands lie at `cochleogram_frequencies`.
+    """
+    kernel = power_kernel(n_fft, hop, "hann")
+    filters = gammatone_filters(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
+    finer = -(-filters.shape[1] // n_fft)
+    weights = np.abs(np.fft.rfft(filters, finer * n_fft))[:, ::finer][:, : n_fft // 2 + 1].T.astype(audio.dtype)
+    return run_kernel(kernel.then(lambda power: matmul(root(power), weights)), audio, lengths)

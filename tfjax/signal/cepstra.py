@@ -1,0 +1,89 @@
+"""Mel and gammatone cepstral coefficients, and their differences over time."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jaxtyping import Float
+
+from tfjax.errors import InputError, require_count
+from tfjax.signal import cochleogram as cochlea
+from tfjax.signal.arrays import SAMPLE_RATE, array_function, matmul
+from tfjax.signal.bands import MEL_BANDS, MEL_HOP, MEL_N_FFT, mel_spectrogram
+from tfjax.signal.framing import Audio, Image, Lengths, frame_count, neighbours, zero_padded_frames
+from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies
+from tfjax.signal.tiling import run_kernel
+
+COEFFICIENTS = 20
+LEAST_POWER, RANGE_DB = 1e-10, 80  # librosa's
+
+
+@array_function
+def mfcc(
+    audio: Audio,
+    *,
+    lengths: Lengths = None,
+    sample_rate: float = SAMPLE_RATE,
+    coefficients: int = COEFFICIENTS,
+    n_fft: int = MEL_N_FFT,
+    hop: int = MEL_HOP,
+    bands: int = MEL_BANDS,
+    fmin: float = 0.0,
+    fmax: float | None = None,
+) -> Image:
+    """The orthonormal DCT of `mel_spectrogram` in decibels, floored 80 dB below the clip's own peak.
+
+    It is `librosa.feature.mfcc(y=audio, sr=sample_rate).T`.
+
+    >>> mfcc(np.ones(16000), coefficients=13).shape
+    (32, 13)
+    """
+    power = mel_spectrogram(
+        audio,
+        lengths=lengths,
+        sample_rate=sample_rate,
+        n_fft=n_fft,
+        hop=hop,
+        bands=bands,
+        fmin=fmin,
+        fmax=fmax,
+    )
+    return _cepstra(power, lengths, hop, coefficients)
+
+
+@array_function
+def gtcc(
+    audio: Audio,
+    *,
+    lengths: Lengths = None,
+    sample_rate: float = SAMPLE_RATE,
+    coefficients: int = COEFFICIENTS,
+    window_length: int = cochlea.WINDOW_LENGTH,
+    hop: int = cochlea.HOP,
+    bands: int = GAMMATONE_BANDS,
+    fmin: float = GAMMATONE_FMIN,
+    fmax: float | None = None,
+) -> Image:
+    """As `mfcc`, from the energies of `cochleogram`."""
+    centres = cochleogram_frequencies(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
+    # The logarithm magnifies the weak bands, so the filters' skirts must be kept over its whole range.
+    kernel = cochlea.cochleogram_kernel(centres, sample_rate, window_length, hop, depth=10 ** (-RANGE_DB / 10))
+    return _cepstra(run_kernel(kernel, audio, lengths), lengths, hop, coefficients)
+
+
+@array_function
+def deltas(image: Image, *, lengths: Lengths = None) -> Image:
+    """Half the difference between each frame's neighbours. A clip's first and last frames repeat outwards."""
+    before, after = neighbours(image, lengths)
+    return zero_padded_frames((after - before) / 2, lengths)
+
+
+def _cepstra(power: Image, lengths: Lengths, hop: int, coefficients: int) -> Float[Array, "*batch frames kept"]:
+    bands = power.shape[-1]
+    require_count(coefficients=coefficients)
+    if coefficients > bands:
+        raise InputError(f"coefficients={coefficients} must be at most bands, {bands}")
+    floor = jnp.maximum(power.max(axis=(-2, -1), keepdims=True) * 10 ** (-RANGE_DB / 10), LEAST_POWER)
+    order = np.arange(coefficients)
+    dct = np.cos(np.pi * np.outer(np.arange(bands) + 0.5, order) / bands) * np.sqrt((1 + (order > 0)) / bands)
+    cepstra = matmul(jnp.log(jnp.maximum(power, floor)), (10 / np.log(10) * dct).astype(power.dtype))
+    return zero_padded_frames(cepstra, None if lengths is None else frame_count(lengths, hop))
