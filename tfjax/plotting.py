@@ -105,6 +105,7 @@ def _draw_image(axes: Axes, image: np.ndarray, feature: Feature, start: float, s
     ticks = np.linspace(0, image.shape[1] - 1, 6).round().astype(int)
     axes.set_yticks(ticks, [f"{frequency:.0f}" for frequency in feature.frequencies()[ticks]])
     axes.set_ylabel("Frequency (Hz)")
+    axes.locator_params("x", nbins=5)
     return picture
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -93,6 +94,7 @@ def _measure(
     batch = np.stack([np.pad(a, [(0, longest - len(a))] + [(0, 0)] * (a.ndim - 1)) for a in arrays])
     ragged = len(arrays[0]) < longest
     lengths = {"lengths": jax.device_put(np.array([len(a) for a in arrays]))} if ragged else {}
+    lengths = lengths if "lengths" in inspect.signature(function).parameters else {}
     inputs, ours = jax.device_put(batch), functools.partial(function, **options)
     _, costs = compile_timed(jax.jit(ours), inputs, **lengths)
     actual = np.asarray(jax.tree.leaves(ours(inputs, **lengths))[0][0])

@@ -28,8 +28,10 @@ def test_events_are_found_in_noise_and_noise_alone_is_quiet():
     counts = [tfjax.score_events(s.events, list(tfjax.detect(model(), s.audio, 16000))) for s in scenes()]
     scores = EventScores(*np.sum(counts, axis=0))
     assert scores.true == 60 and scores.f1 > 0.85
-    changing = [np.zeros(48000, np.float32), *(s.background * 4**n for n, s in enumerate(scenes()))]
-    assert len(list(tfjax.detect(model(), changing, 16000))) <= 3  # In nearly three minutes.
+    # The other two built-in noises are made of drops and clatter, which are much like this model's classes.
+    backgrounds = [s.background for s in scenes() if s.noise in ("voices", "engine")]
+    changing = [np.zeros(48000), backgrounds[0], 0.1 * noise(160_000), 8 * backgrounds[1], 1e-4 * noise(160_000)]
+    assert len(list(tfjax.detect(model(), changing, 16000))) <= 1  # In nearly two minutes.
 
 
 def test_events_do_not_depend_on_the_blocks_or_on_an_offset():

@@ -35,6 +35,8 @@ def run_program(
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
+    for name in ("absl", "asyncio"):  # Through these, Orbax logs a traceback for each error that it then raises.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         positional = values(["", *arguments])[1:]
         try:

@@ -17,7 +17,8 @@ from tfjax.signal.pooling import POOLED_BINS
 from tfjax.signal.regions import crop_windows, cut_windows, select_rois
 
 EDGE_SECONDS = 0.032  # Frames this near an end of the clip overlap its zero padding.
-LONE_CIF_CONTRAST = 1.4  # Alone, the cochleogram leans on weak details that noise destroys.
+# By features and denoising. These systems otherwise lean on weak details, which noise buries.
+CONTRASTS = {(("cif",), True): 1.4, (("cif",), False): 1.4, (("sif",), False): 2.4}
 WINDOW_KINDS = ("pool", "crop")
 
 
@@ -31,7 +32,7 @@ class Fusion:
     window: str = "pool"  # "crop" cuts in time and frequency from the unpooled image.
     holdoff: int | None = None  # None takes the first feature's.
     local_maxima: bool = False
-    contrast: float | None = None  # The power that scaled windows are raised to. None is 1, or 1.4 for `cif` alone.
+    contrast: float | None = None  # The power that scaled windows are raised to. None takes CONTRASTS, or else 1.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", tuple(self.features))
@@ -40,7 +41,7 @@ class Fusion:
         if self.holdoff is None:
             object.__setattr__(self, "holdoff", FEATURES[self.features[0]].holdoff)
         if self.contrast is None:
-            object.__setattr__(self, "contrast", LONE_CIF_CONTRAST if self.features == ("cif",) else 1.0)
+            object.__setattr__(self, "contrast", CONTRASTS.get((self.features, self.denoise), 1.0))
         elif not self.contrast >= 1:
             raise InputError(f"contrast={self.contrast} must be at least 1")
         require_count(holdoff=self.holdoff, sample_rate=self.sample_rate)

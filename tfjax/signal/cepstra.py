@@ -14,6 +14,7 @@ from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_fre
 from tfjax.signal.tiling import run_kernel
 
 COEFFICIENTS = 20
+SKIRT_DEPTH = 1e-4
 LEAST_POWER, RANGE_DB = 1e-10, 80  # librosa's
 
 
@@ -66,7 +67,7 @@ def gtcc(
     """As `mfcc`, from the energies of `cochleogram`."""
     centres = cochleogram_frequencies(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
     # The logarithm magnifies the weak bands, so the filters' skirts must be kept over its whole range.
-    kernel = cochlea.cochleogram_kernel(centres, sample_rate, window_length, hop, depth=10 ** (-RANGE_DB / 10))
+    kernel = cochlea.cochleogram_kernel(centres, sample_rate, window_length, hop, depth=SKIRT_DEPTH)
     return _cepstra(run_kernel(kernel, audio, lengths), lengths, hop, coefficients)
 
 
