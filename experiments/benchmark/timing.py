@@ -7,8 +7,8 @@ from typing import Any
 
 import jax
 
-ROUNDS = 5
-TURN_SECONDS = 0.08
+ROUNDS = 3
+TURN_SECONDS, TURN_CALLS = 0.3, 40
 SLOW_SECONDS = 1.0
 
 Result = dict[str, Any]
@@ -23,7 +23,7 @@ def seconds_of(call: Callable[[], Any]) -> float:
 def race(ours: Callable[[], Any], peers: Mapping[str, Callable[[], Any]]) -> Result:
     """Median seconds a call, in turns after a warm-up, and the speed-up over the fastest peer.
 
-    A turn repeats its call, because the thread pool of the contender before it spins for a while after its work.
+    A turn repeats its call, because the contender before it leaves its threads spinning and the heap unmapped.
     A contender that takes over a second has only two turns.
     """
     calls = {"tfjax": ours, **peers}
@@ -34,7 +34,7 @@ def race(ours: Callable[[], Any], peers: Mapping[str, Callable[[], Any]]) -> Res
         for name, call in calls.items():
             if turn < 2 or times[name][-1] < SLOW_SECONDS:
                 repeats = [seconds_of(call)]
-                while sum(repeats) < TURN_SECONDS:
+                while sum(repeats) < TURN_SECONDS and len(repeats) < TURN_CALLS:
                     repeats.append(seconds_of(call))
                 times[name].append(statistics.median(repeats))
     medians = {name: statistics.median(values) for name, values in times.items()}

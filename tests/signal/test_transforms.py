@@ -140,7 +140,7 @@ def test_a_ragged_batch_gives_each_clip_as_it_is_alone(name):
 
 @pytest.mark.parametrize(("clips", "samples"), [(7, 300), (2, 5003), (0, 10)])
 def test_tiles_join_up(monkeypatch, clips, samples):
-    monkeypatch.setattr(tiling, "CPU_TILE", 9000)
+    monkeypatch.setattr(tiling, "CPU_TILE", 40_000)
     x, lengths = noise(clips, samples), np.linspace(samples, samples // 3, clips).astype(int)
     images = tfjax.spectrogram(x, lengths=lengths, n_fft=48, hop=20)
     assert images.shape == (clips, 1 + samples // 20, 25)
@@ -170,7 +170,7 @@ def test_vmap_and_grad(name):
 
 
 def test_the_gradient_crosses_tiles(monkeypatch):
-    monkeypatch.setattr(tiling, "CPU_TILE", 9000)
+    monkeypatch.setattr(tiling, "CPU_TILE", 40_000)
     x = noise(3, 4001)
     # By Parseval, frames that tile the signal under a flat window hold its energy n_fft times over.
     weights = np.r_[1, np.full(15, 2), 1]

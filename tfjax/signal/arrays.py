@@ -48,8 +48,8 @@ def array_function(function: Callable[..., R]) -> Callable[..., R]:
 
 def require_floating(name: str, array: Any) -> None:
     """Refuses integer samples, whose full scale is not ±1, and complex ones."""
-    dtype = jnp.result_type(array)
-    if not jnp.issubdtype(dtype, jnp.floating):
+    dtype = array.dtype if hasattr(array, "dtype") else jnp.result_type(array)
+    if dtype != np.float32 and not jnp.issubdtype(dtype, jnp.floating):
         raise InputError(
             f"{name} has dtype {dtype}; scale it to real floating point with full scale ±1 (for int16, divide by 32768)"
         )

@@ -27,7 +27,8 @@ def stft_kernel(n_fft: int, hop: int, window: str) -> Kernel:
     def spectra(tile: Array, count: int) -> Array:
         return jnp.fft.rfft(cut_frames(tile, n_fft, hop, count, taper.astype(tile.dtype)))
 
-    return Kernel(spectra, hop, n_fft // 2, n_fft - n_fft // 2, width=3 * n_fft + hop)
+    # XLA's FFT runs on one core, so small tiles cost it nothing, and they let a ragged batch skip its padding.
+    return Kernel(spectra, hop, n_fft // 2, n_fft - n_fft // 2, width=14 * n_fft + hop)
 
 
 def power_kernel(n_fft: int, hop: int, window: str) -> Kernel:

@@ -21,7 +21,7 @@ class Kernel:
 
     `apply(tile, count)` maps `(rows, samples)` to `(rows, count, bins)`. The tile starts `before` samples
     ahead of the first frame's centre and ends `after` samples past the last one's.
-    `width` is roughly how many working values one frame needs.
+    `width` is roughly how many working values one frame needs, so a larger one makes the tiles smaller.
     """
 
     apply: Callable[[Array, int], Array]
@@ -51,14 +51,20 @@ def run_kernel(
     image = lax.platform_dependent(
         audio,
         ends,
-        cpu=lambda *args: _run_tiles(kernel, traced, frames, CPU_TILE, *args),
-        default=lambda *args: _run_tiles(kernel, traced, frames, ACCELERATOR_TILE, *args),
+        cpu=lambda *args: _run_tiles(kernel, traced, frames, lengths is not None, CPU_TILE, *args),
+        default=lambda *args: _run_tiles(kernel, traced, frames, False, ACCELERATOR_TILE, *args),
     )
     return image.reshape(*batch, *image.shape[1:])
 
 
 def _run_tiles(
-    kernel: Kernel, apply: Callable[[Array, int], Array], frames: int, budget: int, audio: Array, ends: Array
+    kernel: Kernel,
+    apply: Callable[[Array, int], Array],
+    frames: int,
+    ragged: bool,
+    budget: int,
+    audio: Array,
+    ends: Array,
 ) -> Array:
     clips, samples = audio.shape
     reach = kernel.before + kernel.after
@@ -85,7 +91,12 @@ def _run_tiles(
         # The last tile on each axis overlaps its neighbour, so that all have one shape.
         row = jnp.minimum(index // columns * rows, clips - rows)
         frame = jnp.minimum(index % columns * count, frames - count) if columns > 1 else 0
-        return lax.dynamic_update_slice(image, tile(row, frame), (row, frame, 0))
+        if ragged and columns > 1:
+            needed = frame < frame_count(lax.dynamic_slice_in_dim(ends, row, rows).max(), kernel.hop)
+            part = lax.cond(needed, tile, lambda *_: jnp.zeros(one.shape, one.dtype), row, frame)
+        else:
+            part = tile(row, frame)
+        return lax.dynamic_update_slice(image, part, (row, frame, 0))
 
     one = jax.eval_shape(tile, 0, 0)
     return lax.fori_loop(0, layers * columns, write, jnp.zeros((clips, frames, one.shape[-1]), one.dtype))
