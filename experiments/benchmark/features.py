@@ -14,7 +14,7 @@ import numpy as np
 import tfjax
 from experiments.benchmark import peers
 from experiments.benchmark.peers import Peer
-from experiments.benchmark.timing import Result, compile_timed, race, seconds_of
+from experiments.benchmark.timing import Result, compile_timed, race
 from tests.reference import centrist as texture_twins
 from tests.reference import front_end as step_twins
 from tests.reference import transforms as twins
@@ -53,6 +53,11 @@ def _by_numpy(twin: Callable[..., Any]) -> Callable[[], dict[str, Peer]]:
     return lambda: {"numpy twin": lambda clips: [twin(clip) for clip in clips]}
 
 
+def _centrist_twin(x: np.ndarray) -> np.ndarray:
+    """The census jumps where two pixels nearly tie, so it is checked from the same float32 image."""
+    return texture_twins.centrist_of_image(np.asarray(tfjax.centrist_image(x), float))
+
+
 SPEECH = dict(n_fft=400, hop=160, bands=40)
 TRANSFORMS = {
     "spectrogram": Job(peers.spectrogram, twins.spectrogram, dict(n_fft=2048, hop=441)),
@@ -71,7 +76,7 @@ FEATURES = {
     "mfcc": Job(peers.mfcc, _librosa_twin(librosa.feature.mfcc), SPEECH, local=False),
     "gtcc": Job(peers.gtcc, twins.gtcc),
     "gammatone_spectrogram": Job(peers.gammatone_spectrogram, texture_twins.gammatone_spectrogram, sample_rate=48000),
-    "centrist": Job(_by_numpy(texture_twins.centrist), texture_twins.centrist, None, 48000, long=False, local=False),
+    "centrist": Job(_by_numpy(texture_twins.centrist), _centrist_twin, None, 48000, long=False, local=False),
     "estimate_snr": Job(_by_numpy(texture_twins.estimate_snr), texture_twins.estimate_snr, local=False),
 }
 
@@ -151,13 +156,18 @@ def image_jobs() -> Iterator[tuple[str, Result]]:
             yield f"{name}/{size}".rstrip("/"), result | {"audio_seconds": sum(seconds)}
 
 
+def _each(function: Callable[..., Any], inputs: list[Any]) -> list[Any]:
+    return [function(x) for x in inputs]
+
+
 def scaling_jobs() -> Iterator[tuple[str, Result]]:
     """An hour of audio against six minutes."""
     hour = jax.random.normal(jax.random.key(0), (3600 * 16000,))
+    tenths = list(hour.reshape(10, -1))
     for name in TRANSFORMS:
-        function, tenth = getattr(tfjax, name), hour[: len(hour) // 10]
+        function = getattr(tfjax, name)
         compiled, costs = compile_timed(jax.jit(function), hour)
-        seconds_of(functools.partial(compiled, hour))
-        seconds = min(seconds_of(functools.partial(compiled, hour)) for _ in range(2))
-        growth = seconds / race(functools.partial(function, tenth), {})["seconds"]
-        yield f"{name}/hour", {"seconds": seconds, "audio_seconds": 3600, "times_a_tenth": growth} | costs
+        # Ten different tenths, so that neither side is served from the cache.
+        result = race(functools.partial(compiled, hour), {"tenths": functools.partial(_each, function, tenths)})
+        figures = {"seconds": result["seconds"], "audio_seconds": 3600, "times_a_tenth": 10 / result["speedup"]}
+        yield f"{name}/hour", figures | costs

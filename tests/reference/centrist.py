@@ -37,9 +37,12 @@ def patch_histograms(codes, patches=5):
     return np.array([np.bincount(patch.ravel(), minlength=256) for patch in np.split(codes, patches, axis=1)])
 
 
-def centrist(x, depth=9, colour=True, square_root=False):
+def centrist(x, depth=9, **options):
     image = gammatone_spectrogram(x)
-    image = (np.maximum(np.log(image / image.max()), -depth) + depth) / depth
+    return centrist_of_image((np.maximum(np.log(image / image.max()), -depth) + depth) / depth, **options)
+
+
+def centrist_of_image(image, colour=True, square_root=False):
     counts = np.concatenate([patch_histograms(census(c))[:, 1:255] for c in (jet(image) if colour else [image])])
     counts = np.sqrt(counts) if square_root else counts
     centred = counts - counts.mean(1, keepdims=True)

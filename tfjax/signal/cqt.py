@@ -90,7 +90,7 @@ def cqt_power_kernel(cycles: np.ndarray, bins_per_octave: int, hop: int) -> Kern
 
     # The last block of an octave must see what the whole clip would give it, or interpolation meets an edge.
     overhang = max(octave.filters.block - hop for octave in octaves)
-    return Kernel(power, hop, reach, reach + overhang + 1, width=6 * len(cycles) + hop)
+    return Kernel(power, hop, reach, reach + overhang + 1, width=4 * len(cycles) + hop)
 
 
 def _octave_power(octave: _Octave, tile: Array, origin: int, count: int, hop: int) -> Array:

@@ -6,7 +6,7 @@ from jax import Array
 from jaxtyping import Float
 
 from tfjax.signal.arrays import SAMPLE_RATE, array_function
-from tfjax.signal.framing import Audio, Lengths, zero_padded_frames
+from tfjax.signal.framing import Audio, Lengths
 from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies, gammatone_bandwidths
 from tfjax.signal.tiling import Kernel, run_kernel
 
@@ -62,5 +62,4 @@ def gammatone_bank(
         spectra = jnp.fft.rfft(tile, size)[:, None] * np.fft.rfft(filters.astype(tile.dtype), size)
         return jnp.fft.irfft(spectra, size)[..., past : past + count].mT
 
-    outputs = run_kernel(Kernel(convolve, 1, past, 1, width=3 * bands), audio, lengths, audio.shape[-1])
-    return zero_padded_frames(outputs, lengths)
+    return run_kernel(Kernel(convolve, 1, past, 1, width=5 * bands, per_sample=True), audio, lengths)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Inexact
 
-from tfjax.signal.framing import Audio, Lengths, frame_count
+from tfjax.signal.framing import Audio, Count, Lengths, frame_count
 
 CPU_TILE = 2**22  # Working values in one tile. glibc returns larger buffers to the system after each call.
 ACCELERATOR_TILE = 2**26
@@ -29,20 +29,22 @@ class Kernel:
     before: int
     after: int
     width: int
+    per_sample: bool = False  # One output for each sample, in place of the frame rule.
+
+    def frames(self, samples: Count) -> Count:
+        return samples if self.per_sample else frame_count(samples, self.hop)
 
     def then(self, function: Callable[[Array], Array]) -> "Kernel":
         """Adds a step that treats each frame alone, so that its input is never whole in memory."""
         return dataclasses.replace(self, apply=lambda tile, count: function(self.apply(tile, count)))
 
 
-def run_kernel(
-    kernel: Kernel, audio: Audio, lengths: Lengths, frames: int | None = None
-) -> Inexact[Array, "*batch frames bins"]:
+def run_kernel(kernel: Kernel, audio: Audio, lengths: Lengths) -> Inexact[Array, "*batch frames bins"]:
     """Applies `kernel` to every clip. Samples and frames past a clip's length are zero."""
     *batch, samples = audio.shape
-    frames = frame_count(samples, kernel.hop) if frames is None else frames
+    frames = kernel.frames(samples)
     if 0 in batch:
-        one = jax.eval_shape(lambda clip: run_kernel(kernel, clip, None, frames), jnp.zeros(samples, audio.dtype))
+        one = jax.eval_shape(lambda clip: run_kernel(kernel, clip, None), jnp.zeros(samples, audio.dtype))
         return jnp.zeros((*batch, *one.shape), one.dtype)
     audio = audio.reshape(math.prod(batch), samples)
     ends = jnp.full(len(audio), samples) if lengths is None else lengths.reshape(-1)
@@ -82,7 +84,7 @@ def _run_tiles(
         piece = jnp.where(first + jnp.arange(taken) < end, piece, 0)
         piece = jnp.pad(piece, [(0, 0), (kernel.before, size if columns > 1 else max(size - kernel.before - taken, 0))])
         image = apply(lax.dynamic_slice_in_dim(piece, start - first + kernel.before, size, axis=1), count)
-        return jnp.where((frame + jnp.arange(count) < frame_count(end, kernel.hop))[..., None], image, 0)
+        return jnp.where((frame + jnp.arange(count) < kernel.frames(end))[..., None], image, 0)
 
     if layers * columns == 1:
         return tile(0, 0)[:, :frames]
@@ -92,7 +94,7 @@ def _run_tiles(
         row = jnp.minimum(index // columns * rows, clips - rows)
         frame = jnp.minimum(index % columns * count, frames - count) if columns > 1 else 0
         if ragged and columns > 1:
-            needed = frame < frame_count(lax.dynamic_slice_in_dim(ends, row, rows).max(), kernel.hop)
+            needed = frame < kernel.frames(lax.dynamic_slice_in_dim(ends, row, rows).max())
             part = lax.cond(needed, tile, lambda *_: jnp.zeros(one.shape, one.dtype), row, frame)
         else:
             part = tile(row, frame)
