@@ -11,7 +11,7 @@ from jax.sharding import AbstractMesh, PartitionSpec
 
 import tfjax
 from tfjax.recipes import robust
-from tfjax.training.augmentation import Crop, Tables
+from tfjax.training.crops import Crop, Tables
 from tfjax.training.devices import AXIS
 from tfjax.training.loop import initial_state
 from tfjax.training.step import Minibatch, Objective, train_step

@@ -58,6 +58,10 @@ def _centrist_twin(x: np.ndarray) -> np.ndarray:
     return texture_twins.centrist_of_image(np.asarray(tfjax.centrist_image(x), float))
 
 
+def _windows_twin(x: np.ndarray) -> np.ndarray:
+    return step_twins.fused_windows(x, ("sif", "cif"))[0]
+
+
 SPEECH = dict(n_fft=400, hop=160, bands=40)
 TRANSFORMS = {
     "spectrogram": Job(peers.spectrogram, twins.spectrogram, dict(n_fft=2048, hop=441)),
@@ -77,6 +81,10 @@ FEATURES = {
     "gtcc": Job(peers.gtcc, twins.gtcc),
     "gammatone_spectrogram": Job(peers.gammatone_spectrogram, texture_twins.gammatone_spectrogram, sample_rate=48000),
     "centrist": Job(_by_numpy(texture_twins.centrist), _centrist_twin, None, 48000, long=False, local=False),
+    "centrist_image": Job(
+        _by_numpy(texture_twins.centrist_image), texture_twins.centrist_image, None, 48000, long=False, local=False
+    ),
+    "fused_windows": Job(_by_numpy(_windows_twin), _windows_twin, long=False, local=False),
     "estimate_snr": Job(_by_numpy(texture_twins.estimate_snr), texture_twins.estimate_snr, local=False),
 }
 
@@ -93,16 +101,21 @@ def _measure(
     options: Mapping[str, Any],
     rivals: Mapping[str, Peer],
     expected: np.ndarray,
+    extra: Any = (),
 ) -> Result:
-    """Times `tfjax.<name>`, called bare, on clips or images, and checks the start of the first one's result."""
+    """Times `tfjax.<name>`, called bare, on clips or images, and checks the start of the first one's result.
+
+    `extra` holds further arguments, each for one clip.
+    """
     function, longest = getattr(tfjax, name), max(map(len, arrays))
     batch = np.stack([np.pad(a, [(0, longest - len(a))] + [(0, 0)] * (a.ndim - 1)) for a in arrays])
-    ragged = len(arrays[0]) < longest
+    ragged = min(map(len, arrays)) < longest
     lengths = {"lengths": jax.device_put(np.array([len(a) for a in arrays]))} if ragged else {}
     lengths = lengths if "lengths" in inspect.signature(function).parameters else {}
-    inputs, ours = jax.device_put(batch), functools.partial(function, **options)
-    _, costs = compile_timed(jax.jit(ours), inputs, **lengths)
-    actual = np.asarray(jax.tree.leaves(ours(inputs, **lengths))[0][0])
+    inputs = jax.device_put([batch, *(np.stack([x] * len(arrays)) for x in extra)])
+    ours = functools.partial(function, **options)
+    _, costs = compile_timed(jax.jit(ours), *inputs, **lengths)
+    actual = np.asarray(jax.tree.leaves(ours(*inputs, **lengths))[0][0])
     error = np.linalg.norm((actual[: len(expected)] if np.ndim(expected) else actual) - expected) / np.linalg.norm(
         expected
     )
@@ -111,7 +124,7 @@ def _measure(
     groups = [a[None] for a in arrays] if ragged else [batch]
     calls = {key: lambda peer=peer: [peer(group) for group in groups] for key, peer in rivals.items()}
     with warnings.catch_warnings(action="ignore"):  # librosa warns of clips shorter than its FFT.
-        return race(lambda: ours(inputs, **lengths), calls) | costs | {"error": float(error)}
+        return race(lambda: ours(*inputs, **lengths), calls) | costs | {"error": float(error)}
 
 
 def audio_jobs(jobs: Mapping[str, Job]) -> Iterator[tuple[str, Result]]:
@@ -133,26 +146,45 @@ def audio_jobs(jobs: Mapping[str, Job]) -> Iterator[tuple[str, Result]]:
 
 
 def image_jobs() -> Iterator[tuple[str, Result]]:
-    """The steps after a transform, on images of 250 frames a second."""
+    """The steps around a transform. Images have 250 frames a second."""
 
     def pcen(image: np.ndarray) -> np.ndarray:
         return librosa.pcen(image, sr=16000, axis=-2)
 
+    def deltas(image: np.ndarray) -> np.ndarray:
+        return librosa.feature.delta(image, width=3, axis=-2, mode="nearest")
+
     def pooling(images: np.ndarray) -> np.ndarray:
         return images @ pooling_matrix(images.shape[-1], 52).astype(np.float32)
 
-    steps: dict[str, tuple[Callable[..., Any], Mapping[str, Peer] | None]] = {
-        "pcen": (pcen, {"librosa": pcen}),
-        "average_pool": (step_twins.average_pool, {"numpy": pooling}),
-        "denoise": (step_twins.denoise, None),
-        "select_rois": (step_twins.select_rois, None),
-        "census": (texture_twins.census, None),
-    }
+    def at_regions(twin: Callable[..., np.ndarray]) -> Callable[[np.ndarray], list[np.ndarray]]:
+        return lambda image: [twin(image, position) for position in positions]
+
     rng = np.random.default_rng(0)
-    for name, (twin, rivals) in steps.items():
+    positions, noise = np.arange(9) * 5, rng.standard_normal(9999, np.float32)
+    steps: dict[str, tuple[Callable[..., Any], Mapping[str, Peer] | None, Any]] = {
+        "pcen": (pcen, {"librosa": pcen}, ()),
+        "average_pool": (step_twins.average_pool, {"numpy": pooling}, ()),
+        "deltas": (deltas, {"librosa": deltas}, ()),
+        "denoise": (step_twins.denoise, None, ()),
+        "select_rois": (step_twins.select_rois, None, ()),
+        "cut_windows": (at_regions(step_twins.window), None, [positions]),
+        "crop_windows": (at_regions(step_twins.crop), None, [positions]),
+        "jet": (texture_twins.jet, None, ()),
+        "census": (texture_twins.census, None, ()),
+        "patch_histograms": (texture_twins.patch_histograms, None, ()),
+        "mix_at_snr": (lambda clip: step_twins.mix_at_snr(clip, noise, 0), None, [noise, np.float32(0)]),
+    }
+    for name, (twin, rivals, extra) in steps.items():
         for size, seconds in SIZES.items():
-            images = [rng.random((int(250 * length), 128), np.float32) for length in seconds]
-            result = _measure(name, images, {}, rivals or _by_numpy(twin)(), np.asarray(twin(images[0]), float))
+            arrays = [rng.random((int(250 * length), 130), np.float32) for length in seconds]
+            if name == "patch_histograms":
+                arrays = [(256 * image).astype(np.uint8) for image in arrays]  # type: ignore[misc]
+            elif name == "mix_at_snr":
+                arrays = _clips(seconds, 16000)
+            # Jet puts its colours ahead of the frames, so it is checked on a clip that has no padding.
+            arrays = arrays[::-1] if name == "jet" else arrays
+            result = _measure(name, arrays, {}, rivals or _by_numpy(twin)(), np.asarray(twin(arrays[0]), float), extra)
             yield f"{name}/{size}".rstrip("/"), result | {"audio_seconds": sum(seconds)}
 
 

@@ -24,6 +24,14 @@ def test_a_wav_with_a_wrong_length_gives_the_samples_that_are_there(tmp_path, cl
     np.testing.assert_array_equal(read_audio(path)[0], expected)
 
 
+def test_an_ogg_file_that_was_cut_off_gives_its_start(tmp_path):
+    path = write_audio(tmp_path / "a.ogg", 0.1 * noise(80_000))
+    whole = read_audio(path)[0]
+    path.write_bytes(path.read_bytes()[:20_000])
+    start = read_audio(path)[0]
+    assert len(start) > 16_000 and np.array_equal(start, whole[: len(start)])
+
+
 @pytest.mark.parametrize("trailer", [b"LIST\x0c\0\0\0INFOabcdefgh", b"TAG" + b"x" * 125])
 def test_metadata_after_the_samples_is_not_read_as_sound(tmp_path, trailer):
     path = write_audio(tmp_path / "a.wav", 0.1 * noise(5000))

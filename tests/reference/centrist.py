@@ -37,9 +37,13 @@ def patch_histograms(codes, patches=5):
     return np.array([np.bincount(patch.ravel(), minlength=256) for patch in np.split(codes, patches, axis=1)])
 
 
-def centrist(x, depth=9, **options):
+def centrist_image(x, depth=9):
     image = gammatone_spectrogram(x)
-    return centrist_of_image((np.maximum(np.log(image / image.max()), -depth) + depth) / depth, **options)
+    return (np.maximum(np.log(image / image.max()), -depth) + depth) / depth
+
+
+def centrist(x, depth=9, **options):
+    return centrist_of_image(centrist_image(x, depth), **options)
 
 
 def centrist_of_image(image, colour=True, square_root=False):

@@ -7,7 +7,8 @@ import pytest
 import tfjax
 from tests.helpers import noise, tone
 from tfjax.training import augmentation
-from tfjax.training.augmentation import Augmentation, Crops, clip_powers, make_example
+from tfjax.training.augmentation import Augmentation, make_example
+from tfjax.training.crops import Crops, clip_powers
 
 FRONT_END = tfjax.BandPowers()
 

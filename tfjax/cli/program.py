@@ -1,6 +1,7 @@
 """What every program does around its own work: flags, help, set-up, and errors without tracebacks."""
 
 import inspect
+import io
 import logging
 import os
 import signal
@@ -31,6 +32,8 @@ def run_program(
     if {"-h", "--help"} & set(arguments):
         print(_help(doc or "", values))
         return 0
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe gets the bytes that a file would, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     handler = _Messages()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

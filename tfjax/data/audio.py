@@ -92,15 +92,20 @@ def read_blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
 def read_audio(path: str | Path, max_seconds: float = MAX_CLIP_SECONDS) -> tuple[np.ndarray, int]:
     """A file's samples as mono float32, and its sample rate."""
     with open_audio(Path(path)) as file:
-        require_duration(file.frames / file.samplerate, max_seconds)
+        require_duration(_claimed_seconds(file), max_seconds)
         return np.concatenate(list(read_blocks(file))), file.samplerate
 
 
 def read_resampled(path: Path, sample_rate: float) -> np.ndarray:
     """A whole recording as mono at `sample_rate`, on its own time axis and with nothing removed."""
     with open_audio(path) as file:
-        require_duration(file.frames / file.samplerate, MAX_RECORDING_SECONDS)
+        require_duration(_claimed_seconds(file), MAX_RECORDING_SECONDS)
         return np.concatenate(list(resample_blocks(read_blocks(file), file.samplerate, sample_rate)))
+
+
+def _claimed_seconds(file: soundfile.SoundFile) -> float:
+    """Zero where the length is unknown, as in a stream that was cut off: libsndfile gives its largest count."""
+    return 0 if file.frames == 2**63 - 1 else file.frames / file.samplerate
 
 
 def require_format(sample_rate: float, channels: int = 1) -> None:

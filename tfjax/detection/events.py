@@ -15,7 +15,7 @@ from tfjax.recipes.base import softmax
 from tfjax.recipes.classifier import Classifier
 from tfjax.recipes.robust import Listener, RobustRecipe
 
-THRESHOLD = 0.5
+THRESHOLD = 0.9  # The lowest, in tenths, that gave under one false event a minute on validation noises.
 BACKGROUND_ODDS = 50  # Most training windows hold an event, and most sounds in a recording are none.
 ACTIVE = 0.7  # A frame with more activity than this belongs to a sound.
 # In seconds:

@@ -18,7 +18,7 @@ from tfjax.signal.regions import crop_windows, cut_windows, select_rois
 
 EDGE_SECONDS = 0.032  # Frames this near an end of the clip overlap its zero padding.
 # By features and denoising. These systems otherwise lean on weak details, which noise buries.
-CONTRASTS = {(("cif",), True): 1.4, (("cif",), False): 1.4, (("sif",), False): 2.4}
+CONTRASTS: dict[tuple, float] = {(("cif",), True): 1.4, (("cif",), False): 1.4, (("sif",), False): 2.4}
 WINDOW_KINDS = ("pool", "crop")
 
 

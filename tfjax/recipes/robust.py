@@ -17,7 +17,8 @@ from tfjax.features.powers import BandPowers, network_input
 from tfjax.models.layers import Training
 from tfjax.models.resnet import STRIDE, TimeResNet
 from tfjax.recipes.base import Predictor, Recipe, Weights, softmax
-from tfjax.training.augmentation import Augmentation, Crop, Crops, Tables, clip_powers, make_example
+from tfjax.training.augmentation import Augmentation, make_example
+from tfjax.training.crops import Crop, Crops, Tables, clip_powers
 from tfjax.training.devices import Devices, Tree
 from tfjax.training.loop import Examples, fit
 from tfjax.training.runs import Run

@@ -1,0 +1,16 @@
+"""Each function returns a Matplotlib figure. Users' text in it stays plain text."""
+
+from tfjax.plotting.figures import require_image_format, save_figure
+from tfjax.plotting.results import accuracy_curves, confusion_matrices, snr_estimates
+from tfjax.plotting.sounds import colour_channels, recording, windows
+
+__all__ = [
+    "accuracy_curves",
+    "colour_channels",
+    "confusion_matrices",
+    "recording",
+    "require_image_format",
+    "save_figure",
+    "snr_estimates",
+    "windows",
+]

@@ -1,0 +1,106 @@
+"""Figures of sounds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from tfjax.data.batching import bucketed
+from tfjax.detection.events import Event
+from tfjax.features.centrist import centrist_image
+from tfjax.features.fusion import Fusion, fuse, fused_windows
+from tfjax.features.images import Feature, feature_image
+from tfjax.plotting.figures import MOST_LABELS, new_figure
+from tfjax.signal.framing import frame_count
+from tfjax.signal.texture import jet
+from tfjax.text import printable
+
+RANGE_DB = 60
+MOST_COLUMNS = 2000
+
+
+def recording(samples: np.ndarray, fusion: Fusion, title: str, events: Sequence[Event] | None = None) -> Figure:
+    """A sound's images, with its `events` marked, or else its regions of interest."""
+    audio, length = bucketed(samples)
+    images = [feature_image(audio, lengths=length, feature=feature) for feature in fusion.images]
+    if events is None:
+        figure = new_figure(4.4 * len(images) + 1, 3.8, f"{title} (▼ regions of interest)")
+        panels = figure.subplots(1, len(images), squeeze=False, sharex=True)[0]
+        regions = jax.device_get(jax.jit(fuse, static_argnums=0)(fusion, images, np.int32(length)))
+    else:  # One above another, to give a long recording the whole width.
+        figure = new_figure(14, 3 * len(images) + 1, title)
+        panels = figure.subplots(len(images), 1, squeeze=False, sharex=True)[:, 0]
+
+    for axes, feature, whole in zip(panels, fusion.images, images, strict=True):
+        image = np.asarray(whole)[: frame_count(length, feature.hop)]
+        merged = -(-len(image) // MOST_COLUMNS)  # By their maximum, so that a short event stays visible.
+        image = np.maximum.reduceat(image, np.arange(0, len(image), merged))
+        picture = _draw_image(axes, image, feature, 0, merged * feature.hop / feature.sample_rate)
+        axes.set(title=feature.name.upper(), xlabel="Time (s)")
+        top = axes.get_xaxis_transform()
+        if events is None:
+            centres = regions.seconds[regions.weights > 0]
+            axes.plot(
+                centres,
+                np.full(len(centres), 0.97),
+                "v",
+                color="cyan",
+                transform=top,
+                scalex=False,
+                scaley=False,
+            )
+        for event in events or ():
+            axes.axvspan(event.start, event.end, facecolor="none", edgecolor="cyan", linewidth=0.8)
+            if len(events or ()) <= MOST_LABELS:
+                style = dict(rotation=90, color="white", fontsize=8, ha="right", va="top", parse_math=False)
+                axes.text(event.start, 0.98, printable(event.label), transform=top, **style)  # type: ignore[arg-type]
+    figure.colorbar(picture, ax=panels, label="Level below the peak (dB)")
+    return figure
+
+
+def windows(sounds: Mapping[str, Any], fusion: Fusion, title: str) -> Figure:
+    """What the network sees of each sound's strongest region, a row for each feature."""
+    figure = new_figure(4.2 * len(sounds) + 1, 2.8 * len(fusion.features), title)
+    grid = figure.subplots(len(fusion.features), len(sounds), squeeze=False)
+    for column, (name, samples) in zip(grid.T, sounds.items(), strict=True):
+        channels = np.asarray(fused_windows(samples, fusion=fusion).images[0])
+        for axes, feature, image in zip(column, fusion.images, np.moveaxis(channels, -1, 0), strict=True):
+            step = feature.hop / feature.sample_rate
+            picture = _draw_image(axes, image, feature, -(len(image) // 2) * step, step)
+            axes.set_title(f"{feature.name.upper()}: {printable(name)}", parse_math=False)
+            axes.set_xlabel("Time from the peak (s)")
+    figure.colorbar(picture, ax=grid, shrink=0.6, label="Level below the peak (dB)")
+    return figure
+
+
+def colour_channels(samples: Any, sample_rate: int, title: str) -> Figure:
+    """A sound's CENTRIST image, and its red, green and blue channels."""
+    image = centrist_image(samples, sample_rate=sample_rate)
+    figure = new_figure(14, 3.6, title)
+    panels = figure.subplots(1, 4, sharey=True)
+    extent = (0, len(samples) / sample_rate, 0.5, image.shape[1] + 0.5)
+    for axes, name, values in zip(panels, ("Logarithm", "Red", "Green", "Blue"), [image, *jet(image)], strict=True):
+        colours = "jet" if name == "Logarithm" else f"{name}s"
+        axes.imshow(values.T, origin="lower", aspect="auto", extent=extent, cmap=colours, vmin=0, vmax=1)
+        axes.set(title=name, xlabel="Time (s)")
+    panels[0].set_ylabel("Gammatone band")
+    return figure
+
+
+def _draw_image(axes: Axes, image: np.ndarray, feature: Feature, start: float, step: float) -> AxesImage:
+    """Draws in decibels below the peak. The bins are evenly spaced, and labelled with their frequencies."""
+    relative = np.maximum(image / (image.max() or 1), 1e-12)
+    decibels = (10 if feature.name == "cif" else 20) * np.log10(relative)
+    extent = (start - step / 2, start + (len(image) - 0.5) * step, -0.5, image.shape[1] - 0.5)
+    picture = axes.imshow(
+        decibels.T, origin="lower", aspect="auto", extent=extent, cmap="magma", vmin=-RANGE_DB, vmax=0
+    )
+    ticks = np.linspace(0, image.shape[1] - 1, 6).round().astype(int)
+    axes.set_yticks(ticks, [f"{frequency:.0f}" for frequency in feature.frequencies()[ticks]])
+    axes.set_ylabel("Frequency (Hz)")
+    axes.locator_params("x", nbins=5)
+    return picture

@@ -1,0 +1,91 @@
+"""A corpus as tables of band powers for the robust recipe, and the choice of where to cut each clip."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jax import Array
+
+from tfjax.features.powers import BandPowers, band_powers
+from tfjax.signal.framing import audible_span, frame_count
+from tfjax.training.devices import Devices
+
+TABLE_FRAMES = 16000
+LEAST_RECORDED_FRAMES = 4000
+
+
+class Tables(NamedTuple):
+    """Band powers, one frame a row. All are of sound whose waveform has unit power."""
+
+    clips: Array
+    white: Array
+    correlation: Array
+    recorded: Array | None
+
+
+class Crop(NamedTuple):
+    """Where an example comes from. All but `row` count frames of its clip."""
+
+    row: Array  # The clip's first row in the table.
+    length: Array
+    centre: Array  # A frame that the window must hold.
+    onset: Array
+    offset: Array
+    target: Array
+
+
+def clip_powers(front_end: BandPowers, clips: Sequence[np.ndarray], devices: Devices) -> list[np.ndarray]:
+    """Each clip's own frames, for the clip scaled to unit power."""
+    unit = [clip / (np.sqrt(np.mean(np.square(clip, dtype=np.float64))).astype(np.float32) or 1) for clip in clips]
+    images = devices.map_clips(band_powers, front_end, unit)
+    return [image[: frame_count(len(clip), front_end.hop)] for image, clip in zip(images, clips, strict=True)]
+
+
+class Crops:
+    """`tables` goes to the devices, and `draw` runs on the host."""
+
+    def __init__(
+        self,
+        front_end: BandPowers,
+        clips: Sequence[np.ndarray],
+        targets: np.ndarray,
+        noises: Sequence[np.ndarray],
+        seed: int,
+        devices: Devices,
+    ) -> None:
+        images = clip_powers(front_end, clips, devices)
+        energies = [image[:, : front_end.bins].sum(1) for image in images]
+        self.targets, self.lengths = targets, np.array([len(image) for image in images], np.int32)
+        self.diversity = _diversity(np.array([image[:, : front_end.bins].mean(0) for image in images]), targets)
+        self.rows = np.cumsum(self.lengths, dtype=np.int32) - self.lengths
+        self.spans = np.array([audible_span(energy) for energy in energies], np.int32)
+        # Rises by 1 over each clip, fastest where it is loud, so that one search draws a frame for any clip.
+        shares = [np.cumsum(energy + 1e-20, dtype=np.float64) for energy in energies]
+        self.loudness = np.concatenate([index + share / share[-1] for index, share in enumerate(shares)])
+
+        a, b = np.random.default_rng([seed, 6]).standard_normal((2, TABLE_FRAMES * front_end.hop), np.float32)
+        white, other, total, difference = clip_powers(front_end, [a, b, a + b, a - b], devices)
+        correlation = np.clip((total - difference) / (2 * np.sqrt(white * other) + 1e-30), -1, 1)
+        recorded = None
+        if noises:  # Each is repeated to a least length, so that a short one is drawn too and fills a window.
+            noises = [np.resize(noise, max(len(noise), LEAST_RECORDED_FRAMES * front_end.hop)) for noise in noises]
+            recorded = np.concatenate(clip_powers(front_end, noises, devices))
+        self.tables = Tables(np.concatenate(images), white, correlation, recorded)  # type: ignore[arg-type]
+
+    def draw(self, clips: np.ndarray, draws: np.ndarray) -> Crop:
+        centres = np.searchsorted(self.loudness, clips + draws, side="right") - self.rows[clips]
+        centres = np.clip(centres, 0, self.lengths[clips] - 1).astype(np.int32)
+        onsets, offsets = np.moveaxis(self.spans[clips], -1, 0)
+        return Crop(self.rows[clips], self.lengths[clips], centres, onsets, offsets, self.targets[clips])  # type: ignore[arg-type]
+
+
+def _diversity(spectra: np.ndarray, targets: np.ndarray) -> float:
+    """The share of the variance of the clips' spectral shapes that lies within classes.
+
+    It is near 0 where each class is one object, recorded again and again, and near 1 where classes are broad.
+    """
+    shapes = np.log(spectra + 1e-4 * spectra.mean(1, keepdims=True) + 1e-30)
+    shapes -= shapes.mean(1, keepdims=True)
+    classes = [shapes[targets == target] for target in np.unique(targets)]
+    within = sum(members.var(0).sum() * len(members) for members in classes) / max(len(shapes) - len(classes), 1)
+    return float(within / (shapes.var(0).sum() + 1e-9))
