@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax.sharding import AbstractMesh, PartitionSpec
+from jax.sharding import AbstractMesh, AxisType, PartitionSpec
 
 import tfjax
 from tfjax.recipes import robust
@@ -65,7 +65,7 @@ def test_the_training_step_lowers_for_four_devices(name):
     state = initial_state(objective, jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), shapes), 0)
     whole, split = PartitionSpec(), PartitionSpec(AXIS)
     layout = dict(
-        mesh=AbstractMesh((4,), (AXIS,)),
+        mesh=AbstractMesh((4,), (AXIS,), (AxisType.Auto,)),
         in_specs=(whole, whole, split, whole),
         out_specs=whole,
         check_vma=False,

@@ -3,6 +3,8 @@
 launch/local.sh python -m tests.training.kill_at_random
 """
 
+import contextlib
+import functools
 import random
 import tempfile
 import time
@@ -13,6 +15,12 @@ import numpy as np
 from tests.training.processes import finish, start, wait_for, weights
 
 RUNS, KILLS = 4, 5
+
+
+def saving(folder, since):
+    with contextlib.suppress(FileNotFoundError):  # It has just ended.
+        return any(path.stat().st_mtime > since for path in folder.glob("checkpoints/loss/.partial*"))
+    return False
 
 
 def main(scratch):
@@ -28,9 +36,12 @@ def main(scratch):
             if rng.random() < 0.8:  # The others fall in the start-up.
                 wait_for(lambda log=log, began=began: log.exists() and log.stat().st_mtime > began, process)
             time.sleep(rng.uniform(0, 2))
+            if rng.random() < 0.4:  # A save is brief, so some kills wait for the next one.
+                wait_for(functools.partial(saving, folder, began), process)
+                time.sleep(rng.uniform(0, 0.01))
             process.kill()
             finish(process, status=-9)
-            during_saves += any(path.stat().st_mtime > began for path in folder.glob("checkpoints/loss/.partial*"))
+            during_saves += saving(folder, began)
         finish(start(folder, *flags))
         np.testing.assert_array_equal(weights(folder), weights(scratch / recipe))
     print(f"{RUNS * KILLS} kills, {during_saves} of them during a save: every run ended with the same weights")

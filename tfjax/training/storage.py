@@ -1,6 +1,7 @@
 """Nested dicts of plain arrays on disk. The only module that uses orbax."""
 
 import hashlib
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ def save_arrays(folder: Path, arrays: dict[str, Any]) -> None:
     """Writes a new folder, which appears whole or not at all."""
     try:
         with atomically(folder) as partial:
-            _checkpointer().save(partial.resolve(), jax.tree.map(np.asarray, arrays))
+            arrays = jax.tree.map(np.asarray, arrays)
+            _require_room(folder.parent, arrays)
+            _checkpointer().save(partial.resolve(), arrays)
             # Orbax notes the folder's whole path here, which would travel with a model that is shared.
             for marker in partial.glob("commit_success.txt"):
                 marker.write_text("")
@@ -37,6 +40,13 @@ def digest_arrays(arrays: dict[str, Any]) -> str:
     for leaf in jax.tree.leaves(arrays):
         digest.update(np.ascontiguousarray(leaf).data)
     return digest.hexdigest()[:16]
+
+
+def _require_room(folder: Path, arrays: dict[str, Any]) -> None:
+    """Fails plainly on a full disk. Orbax would fail with other writes in flight, which print tracebacks."""
+    with tempfile.TemporaryFile(dir=folder) as trial:
+        for leaf in jax.tree.leaves(arrays):
+            trial.write(leaf.tobytes())
 
 
 def _checkpointer() -> Any:
