@@ -25,15 +25,17 @@ def progress(task: str, total: float, done: int = 0) -> Iterator[Callable[[int],
             yield lambda amount: bar.advance(identifier, amount)
         return
 
-    first, start = done, time.monotonic()
-    shown = start
+    start: tuple[int, float] | None = None
+    shown = time.monotonic()
 
     def advance(amount: int) -> None:
-        nonlocal done, shown
+        nonlocal done, start, shown
         done += amount
-        if time.monotonic() - shown > LINE_SECONDS and first < done < total:
-            shown = time.monotonic()
-            left = datetime.timedelta(seconds=round((shown - start) * (total - done) / (done - first)))
+        now = time.monotonic()
+        start = start or (done, now)  # The first step holds the compilation, so the rate is taken after it.
+        if now - shown > LINE_SECONDS and start[0] < done < total:
+            shown = now
+            left = datetime.timedelta(seconds=round((now - start[1]) * (total - done) / (done - start[0])))
             log.info("%s: %d%%, %s left", task, 100 * done / total, left)
 
     yield advance

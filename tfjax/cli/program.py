@@ -29,9 +29,6 @@ def run_program(
     arguments = sys.argv[1:] if arguments is None else arguments
     values = FlagValues()
     define(values)
-    if {"-h", "--help"} & set(arguments):
-        print(_help(doc or "", values))
-        return 0
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe gets the bytes that a file would, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     handler = _Messages()
@@ -41,6 +38,9 @@ def run_program(
     for name in ("absl", "asyncio"):  # Through these, Orbax logs a traceback for each error that it then raises.
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
+        if {"-h", "--help"} & set(arguments):
+            print(_help(doc or "", values), flush=True)
+            return 0
         positional = values(["", *arguments])[1:]
         try:
             inspect.signature(main).bind(values, *positional)

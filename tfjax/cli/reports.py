@@ -47,6 +47,13 @@ def condition_heading(name: str) -> str:
     return name if name[0].isalpha() else f"SNR {name}"
 
 
+def _snr_cell(condition: str) -> str | float:
+    """A number where it is one, so that a negative SNR is not taken for a formula."""
+    if condition == "clean":
+        return condition
+    return int(snr) if (snr := float(condition)).is_integer() else snr
+
+
 def print_accuracies(systems: Mapping[str, Mapping[str, float]], provenance: str) -> None:
     """A row for each system. Where anything was synthetic, each row says so."""
     rows = {f"{name} ({provenance})" if provenance else name: with_means(dict(row)) for name, row in systems.items()}
@@ -69,7 +76,7 @@ def write_report(folder: Path, name: str, evaluation: Evaluation, context: Mappi
     confusions: list[list[object]] = [["snr", "label", "predicted", "clips"]]
     classes: list[list[object]] = [["snr", "label", "precision", "recall", "clips"]]
     for condition, outcomes in evaluation.conditions.items():
-        snr = condition if condition == "clean" else float(condition)
+        snr = _snr_cell(condition)
         wrong += [[snr, *row, round(float(p), 4)] for *row, p in zip(*outcomes.where(~outcomes.correct), strict=True)]
         labels, counts = outcomes.confusion()
         confusions += [[snr, labels[i], labels[j], counts[i, j]] for i, j in zip(*counts.nonzero(), strict=True)]
@@ -85,7 +92,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
     """Accuracy with its 95% interval, for each SNR and each noise."""
     rows = []
     for condition, pooled in evaluation.conditions.items():
-        snr = condition if condition == "clean" else float(condition)
+        snr = _snr_cell(condition)
         for noise, outcomes in [("" if condition == "clean" else "all", pooled), *pooled.by_noise().items()]:
             name = f"{noise} (synthetic)" if noise and evaluation.synthetic_noise else noise
             figures = (outcomes.accuracy, *outcomes.interval, outcomes.calibration_error)
