@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import logging
 import os
+import re
 import uuid
 from pathlib import Path
 
@@ -71,10 +72,14 @@ def define_hosts(values: FlagValues) -> None:
 
 def start_devices(values: FlagValues) -> Devices:
     """Applies the device and host flags. It must come before anything else that starts JAX."""
-    chosen = jax.config.values["jax_num_cpu_devices"] > 0 or "device_count" in os.environ.get("XLA_FLAGS", "")
+    forced = re.search(r"device_count=(\d+)", os.environ.get("XLA_FLAGS", ""))
+    chosen = max(jax.config.values["jax_num_cpu_devices"], int(forced[1]) if forced else 0)
     if values.devices and not chosen:
         with contextlib.suppress(RuntimeError):  # JAX is running already; Devices checks the count.
             jax.config.update("jax_num_cpu_devices", values.devices)
+    if (count := chosen or values.devices or 1) > 1:
+        # In jax 0.11, a CPU FFT waits for the thread pool, and waits forever if virtual devices fill it.
+        os.environ.setdefault("PJRT_NPROC", str(max(os.cpu_count() or 1, 2 * count + 1)))
     if "multihost" in values:
         _join_hosts(values)
     if not is_first_process():
