@@ -80,7 +80,9 @@ class Devices:
 
     def overlap(self, function: Callable[[Any], Tree], items: Sequence[Any]) -> Iterator[Tree]:
         """`map`, two items at a time, so that compiling and copying overlap with computing."""
-        if jax.process_count() > 1:  # Hosts must enter their collectives in one order.
+        # Hosts must enter their collectives in one order. From jax 0.11, a CPU FFT waits for the thread pool, so
+        # two at once can wait for each other forever.
+        if jax.process_count() > 1 or (jax.__version_info__ >= (0, 11) and jax.default_backend() == "cpu"):
             yield from map(function, items)
         else:
             with ThreadPoolExecutor(2) as pool:
