@@ -52,11 +52,11 @@ def test_the_training_step_lowers_for_four_devices(name):
     numbers, key = np.zeros(8, np.int32), jax.random.key(0)
     if name == "robust":
         recipe, table = tfjax.RobustRecipe(), np.zeros((200, 128), np.float32)
-        objective = Objective(robust._loss, (recipe, 3, 128), recipe.optimiser)
+        objective = Objective(robust._loss, (recipe, 3, 96), recipe.optimiser)
         examples, constants, inputs = (
             Crop(*[numbers] * 6),
-            Tables(*[table] * 4),
-            (jnp.zeros((1, 2, 256)), jnp.ones((1, 2), bool)),
+            Tables(table, table, np.zeros(2**15, np.complex64), np.zeros((99, 257), np.complex64)),
+            (jnp.zeros((1, 2, 2, 192)), jnp.ones((1, 2), bool)),
         )
     else:
         recipe, windows = tfjax.FusionRecipe(model=name), np.zeros((8, 40, 52, 2), np.float32)

@@ -1,5 +1,6 @@
 """Training and inference of each network, beside the same network in float32 PyTorch."""
 
+import dataclasses
 import functools
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +17,7 @@ from tfjax.features.powers import BandPowers
 from tfjax.models.cnn import CNN
 from tfjax.models.dnn import DNN
 from tfjax.models.layers import Training
-from tfjax.models.resnet import STRIDE, TimeResNet
+from tfjax.models.resnet import PATCH, STRIDE, TimeResNet
 from tfjax.recipes.fusion import NETWORKS, FusionRecipe
 from tfjax.recipes.robust import SHORT_WINDOW, RobustRecipe
 from tfjax.training.devices import Devices, Tree, first_copy
@@ -81,8 +82,8 @@ def _torch_twin(network: Any, params: Tree) -> Any:
             _linear(params, 2),
         ]
     else:
-        layers += [_Apply(lambda x: x.reshape(len(x), x.shape[1] // STRIDE, -1)), _linear(params, 0)]
-        for index, dilation in enumerate(network.dilations, 1):
+        layers += [_Apply(functools.partial(_patches, network.bins), _linear(params, 0)), _linear(params, 1)]
+        for index, dilation in enumerate(network.dilations, 2):
             block = functools.partial(_residual, dilation)
             layers.append(_Apply(block, nn.RMSNorm(network.width, 1e-6), _linear(params, index)))
         layers += [nn.RMSNorm(network.width, 1e-6), _linear(params, index + 1), nn.ReLU()]
@@ -92,6 +93,12 @@ def _torch_twin(network: Any, params: Tree) -> Any:
             _linear(params, index + 2),
         ]
     return nn.Sequential(*layers).to(DEVICE, memory_format=torch.channels_last)
+
+
+def _patches(bins: int, x: Any, linear: Any) -> Any:
+    x = x.unflatten(1, (-1, STRIDE)).flatten(2, 3)
+    maps = linear(x[..., :bins].unflatten(3, (-1, PATCH)).transpose(2, 3).flatten(3)).relu()
+    return torch.cat([maps.flatten(2), x[..., bins:].flatten(2)], 2)
 
 
 def _residual(dilation: int, x: Any, norm: Any, linear: Any) -> Any:
@@ -114,7 +121,7 @@ def _systems() -> Iterator[tuple[str, Any, Any, np.ndarray, Tree, Any]]:
     """Each network's name, recipe, Flax module, batch, variables and PyTorch twin."""
     for name in (*NETWORKS, "robust"):
         recipe: Any = RobustRecipe() if name == "robust" else FusionRecipe(model=name)
-        shape = (SHORT_WINDOW, 2 * len(BandPowers().frequencies())) if name == "robust" else (40, 52, 2)
+        shape = (SHORT_WINDOW, 2, len(BandPowers().frequencies())) if name == "robust" else (40, 52, 2)
         network, x = (
             recipe.network(CLASSES),
             np.random.default_rng(0).random((recipe.optimiser.batch_size, *shape), np.float32),
@@ -154,8 +161,8 @@ def _inference(network: Any, x: np.ndarray, variables: Tree, twin: Any, batches:
 
 
 def _training(recipe: Any, network: Any, x: np.ndarray, variables: Tree, twin: Any, steps: int) -> Result:
-    """The product's own loop body against AdamW in PyTorch, on one batch. Neither side augments it."""
-    devices, objective = Devices(1), Objective(_loss, network, recipe.optimiser)
+    """The product's own loop body against PyTorch, on one batch. Both sides use AdamW, and neither augments."""
+    devices, objective = Devices(1), Objective(_loss, network, dataclasses.replace(recipe.optimiser, muon=False))
     targets, numbers = np.arange(len(x)) % CLASSES, np.arange(len(x))
     batches = devices.replicate(jax.tree.map(lambda a: np.stack([a] * steps), Minibatch((x, targets), numbers)))  # type: ignore[arg-type]
     state, scalars = (

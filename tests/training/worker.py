@@ -17,7 +17,7 @@ from tfjax.training.step import Optimiser
 # Two steps an epoch, in batches that neither two nor four devices divide.
 RECIPES = {
     "fusion": tfjax.FusionRecipe(tfjax.Fusion(("sif",), holdoff=10_000), hidden=8, optimiser=Optimiser(batch_size=11)),
-    "robust": tfjax.RobustRecipe(width=8, dilations=(1,), optimiser=Optimiser(batch_size=11)),
+    "robust": tfjax.RobustRecipe(width=8, dilations=(1,), optimiser=Optimiser(batch_size=11, muon=True)),
 }
 
 

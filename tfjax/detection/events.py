@@ -15,9 +15,9 @@ from tfjax.recipes.base import softmax
 from tfjax.recipes.classifier import Classifier
 from tfjax.recipes.robust import Listener, RobustRecipe
 
-THRESHOLD = 0.9  # The lowest, in tenths, that gave under one false event a minute on validation noises.
+THRESHOLD = 0.9  # The lowest, in tenths, that gave no false event on validation noises.
 BACKGROUND_ODDS = 50  # Most training windows hold an event, and most sounds in a recording are none.
-ACTIVE = 0.7  # A frame with more activity than this belongs to a sound.
+ACTIVE = 0.9  # A frame with more activity than this belongs to a sound.
 # In seconds:
 LONGEST_PAUSE = 0.3  # Within one sound.
 LONGEST_GAP = 0.5  # Between sounds with one label that make up one event, as the rings of a telephone do.

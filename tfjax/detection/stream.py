@@ -45,7 +45,7 @@ def conditioned(blocks: Iterable[Any], sample_rate: float, target: int) -> Itera
 
 def powers(samples: Iterable[np.ndarray], front_end: BandPowers, devices: Devices) -> Iterator[np.ndarray]:
     """The frames of `band_powers`, a chunk at a time."""
-    hop, kernels = front_end.hop, [feature.kernel() for feature in front_end.images]
+    hop, kernels = front_end.hop, front_end.kernels()
     margin = -(-max(max(kernel.before, kernel.after) for kernel in kernels) // hop)
     step, silence = CHUNK_FRAMES * hop, [np.zeros(margin * hop, np.float32)]
     for piece in overlapping(itertools.chain(silence, samples, silence), step, 2 * margin * hop):
@@ -63,7 +63,7 @@ def with_activity(chunks: Iterable[np.ndarray], listener: Listener) -> Iterator[
     for piece in overlapping(chunks, WINDOWS_PER_CALL * half, half):
         final = len(piece) < (WINDOWS_PER_CALL + 1) * half
         starts = range(0, len(piece) if final else len(piece) - half, half)
-        _, activity = listener.listen([piece[start : start + size] for start in starts])
+        _, activity = listener.listen([piece[start : start + size] for start in starts], size)
         earlier = np.concatenate([activity[:1, :half] if fading_out is None else fading_out, activity[:-1, half:]])
         fading_out = activity[-1:, half:]
         count = len(piece) if final else len(piece) - half

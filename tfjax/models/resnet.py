@@ -1,4 +1,4 @@
-"""The robust recipe's network: dilated residual convolutions over time."""
+"""The robust recipe's network: one convolution along frequency, then dilated residual ones over time."""
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -9,6 +9,7 @@ from tfjax.models.dense import dense
 from tfjax.models.layers import Training, dropout
 
 STRIDE = 2  # Input frames for each step of the network.
+PATCH, PATCH_MAPS = 8, 24  # The bins that the first layer sees at once, and what it makes of them.
 
 
 class TimeResNet(nn.Module):
@@ -18,20 +19,24 @@ class TimeResNet(nn.Module):
     """
 
     classes: int
+    bins: int  # The leading columns that lie along frequency. The others skip the first layer.
     width: int = 160
-    dilations: tuple[int, ...] = (1, 2, 4, 8, 1)
+    dilations: tuple[int, ...] = (1, 3, 9, 1)
     dropout_rate: float = 0.0
 
     @nn.compact
     def __call__(
         self,
-        x: Float[Array, "batch frames inputs"],
+        x: Float[Array, "batch frames channels columns"],
         mask: Bool[Array, "batch frames"],
         training: Training | None = None,
     ) -> tuple[Float[Array, "batch classes+1"], Float[Array, "batch steps"]]:
         batch, steps = len(x), x.shape[1] // STRIDE
         inside = mask.reshape(batch, steps, STRIDE).any(-1, keepdims=True)
-        x = dense(self.width)(x.reshape(batch, steps, -1))
+        x = x.reshape(batch, steps, -1, x.shape[-1])
+        patches = x[..., : self.bins].reshape(batch, steps, -1, self.bins // PATCH, PATCH).swapaxes(2, 3)
+        maps = nn.relu(dense(PATCH_MAPS)(patches.reshape(batch, steps, self.bins // PATCH, -1)))
+        x = dense(self.width)(jnp.concatenate([y.reshape(batch, steps, -1) for y in (maps, x[..., self.bins :])], -1))
         for dilation in self.dilations:
             y = jnp.pad(nn.relu(nn.RMSNorm()(x)) * inside, [(0, 0), (dilation, dilation), (0, 0)])
             # A convolution of three taps, as one matrix product, whose gradient is fast on a CPU.

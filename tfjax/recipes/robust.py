@@ -1,7 +1,6 @@
 """The default recipe: a network over band powers, trained in noise that it synthesises as it goes."""
 
 import dataclasses
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,22 +11,25 @@ import optax
 from jax import Array
 
 from tfjax.data.corpus import Corpus
-from tfjax.errors import require_count
+from tfjax.errors import InputError, require_count
 from tfjax.features.powers import BandPowers, network_input
 from tfjax.models.layers import Training
-from tfjax.models.resnet import STRIDE, TimeResNet
+from tfjax.models.resnet import PATCH, STRIDE, TimeResNet
 from tfjax.recipes.base import Predictor, Recipe, Weights, softmax
-from tfjax.training.augmentation import Augmentation, make_example
+from tfjax.training.augmentation import Augmentation, make_examples
 from tfjax.training.crops import Crop, Crops, Tables, clip_powers
 from tfjax.training.devices import Devices, Tree
 from tfjax.training.loop import Examples, fit
 from tfjax.training.runs import Run
 from tfjax.training.step import Objective, Optimiser
 
-SHORT_WINDOW, LONG_WINDOW = 128, 256  # Frames. The long one is for corpora whose clips mostly fill it.
-EPOCHS, LEAST_STEPS, MOST_STEPS = 150, 1500, 12000
+# In frames:
+SHORT_WINDOW, LONG_WINDOW = 96, 192  # To train on. The long one is for corpora whose clips mostly fill it.
+LABEL_WINDOW = 256  # To label. A clip that is heard whole is labelled better than one in pieces.
+EPOCHS, LEAST_STEPS, MOST_STEPS = 220, 1000, 9000
 MOST_REPEATS = 32
 WINDOWS_PER_CALL = 32
+MARKING_WEIGHT = 0.5  # Of the activity's loss, beside the label's.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,24 +41,28 @@ class RobustRecipe(Recipe):
 
     front_end: BandPowers = dataclasses.field(default_factory=BandPowers)
     epochs: int | None = None  # None takes EPOCHS, within LEAST_STEPS and MOST_STEPS.
-    optimiser: Optimiser = dataclasses.field(default_factory=lambda: Optimiser(32, 3e-3, 0.1))
+    optimiser: Optimiser = dataclasses.field(default_factory=lambda: Optimiser(64, 6e-3, 0.2, muon=True))
     augmentation: Augmentation = dataclasses.field(default_factory=Augmentation)
     width: int = TimeResNet.width
     dilations: tuple[int, ...] = TimeResNet.dilations
     dropout: float = 0.1
-    label_smoothing: float = 0.05
-    sharpness: float = 1.6  # Scales the logits, so that the probabilities are calibrated.
+    label_smoothing: float = 0.1
+    sharpness: float = 1.8  # Scales the logits, so that the probabilities are calibrated.
 
     def __post_init__(self) -> None:
         if self.epochs is not None:
             require_count(epochs=self.epochs)
+        if self.front_end.bins % PATCH:
+            raise InputError(f"bins={self.front_end.bins} must be a multiple of {PATCH}")
 
     @property
     def sample_rate(self) -> int:
         return self.front_end.sample_rate
 
     def network(self, classes: int) -> TimeResNet:
-        return TimeResNet(classes, self.width, self.dilations, self.dropout)
+        return TimeResNet(
+            classes, self.front_end.bins * len(self.front_end.features), self.width, self.dilations, self.dropout
+        )
 
     def fit(self, corpus: Corpus, noises: Corpus | None, seed: int, run: Run) -> Weights:
         crops = Crops(self.front_end, corpus.audio, corpus.targets, noises.audio if noises else [], seed, run.devices)
@@ -69,15 +75,15 @@ class RobustRecipe(Recipe):
 
         per_epoch = self.optimiser.steps_per_epoch(examples.size)
         epochs = self.epochs or -(-int(np.clip(EPOCHS * per_epoch, LEAST_STEPS, MOST_STEPS)) // per_epoch)
-        network, columns = self.network(len(sizes)), crops.tables.white.shape[1]
+        network, columns = self.network(len(sizes)), len(self.front_end.frequencies())
         variables = jax.jit(network.init)(
-            jax.random.key(seed), np.zeros((1, STRIDE, 2 * columns)), np.ones((1, STRIDE), bool)
+            jax.random.key(seed), np.zeros((1, STRIDE, 2, columns)), np.ones((1, STRIDE), bool)
         )
-        # Varying the clips helps only where the classes vary too. Elsewhere, a class's exact pitch is what marks it.
-        share = self.augmentation.varied_share
-        share = round(float(np.interp(crops.diversity, (0.33, 0.5), (0, 0.75))), 2) if share is None else share
+        # Where a class is one object, its exact pitch marks it. So the clips vary more where the classes do.
+        variety = self.augmentation.variety
+        variety = round(float(np.interp(crops.diversity, (0.33, 0.5), (1, 2.5))), 1) if variety is None else variety
         settled = dataclasses.replace(
-            self, epochs=None, augmentation=dataclasses.replace(self.augmentation, varied_share=share)
+            self, epochs=None, augmentation=dataclasses.replace(self.augmentation, variety=variety)
         )
         objective = Objective(_loss, (settled, len(sizes), frames), self.optimiser)
         return {
@@ -103,13 +109,13 @@ class Listener:
         self._config = recipe.network(classes), recipe.front_end
         self._shared = devices.replicate((weights["network"],))
 
-    def listen(self, windows: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    def listen(self, windows: Sequence[np.ndarray], frames: int) -> tuple[np.ndarray, np.ndarray]:
         """For windows of up to `frames` frames: their logits, and the chance that an event sounds in each frame."""
         size = WINDOWS_PER_CALL * self.devices.count
 
         def call(group: Sequence[np.ndarray]) -> Tree:
-            powers = np.zeros((size, self.frames, group[0].shape[1]), np.float32)
-            mask = np.zeros((size, self.frames), bool)
+            powers = np.zeros((size, frames, group[0].shape[1]), np.float32)
+            mask = np.zeros((size, frames), bool)
             for row, window in enumerate(group):
                 powers[row, : len(window)], mask[row, : len(window)] = window, True
             return self.devices.map_rows(_listen, self._config, powers, mask, shared=self._shared)
@@ -125,11 +131,11 @@ class Listener:
         """
         windows, owners = [], []
         for index, image in enumerate(images):
-            slack = max(len(image) - self.frames, 0)
-            starts = np.linspace(0, slack, 1 + -(-2 * slack // self.frames)).astype(int)
-            windows += [image[start : start + self.frames] for start in starts]
+            slack = max(len(image) - LABEL_WINDOW, 0)
+            starts = np.linspace(0, slack, 1 + -(-2 * slack // LABEL_WINDOW)).astype(int)
+            windows += [image[start : start + LABEL_WINDOW] for start in starts]
             owners += [index] * len(starts)
-        logits, _ = self.listen(windows)
+        logits, _ = self.listen(windows, LABEL_WINDOW)
         weights = (
             np.sqrt([window.mean(dtype=np.float64) for window in windows]) * softmax(logits)[:, :-1].sum(1) + 1e-30
         )
@@ -145,12 +151,12 @@ def _listen(config: Any, variables: Tree, powers: Array, mask: Array) -> tuple[A
 
 def _loss(config: Any, variables: Tree, tables: Tables, crops: Crop, training: Training) -> tuple[Array, Tree]:
     recipe, classes, frames = config
-    make = functools.partial(make_example, recipe.augmentation, recipe.front_end, frames, tables)
-    powers, mask, active, marked, is_event = jax.vmap(make)(crops, training.draw(100))
-    inputs = network_input(powers, mask, recipe.front_end)
+    inputs, (mask, active, marked, is_event) = make_examples(
+        recipe.augmentation, recipe.front_end, frames, tables, crops, training.draw(100)
+    )
     logits, activity = recipe.network(classes).apply(variables, inputs, mask, training)
     labels = optax.smooth_labels(
         jax.nn.one_hot(jnp.where(is_event, crops.target, classes), classes + 1), recipe.label_smoothing
     )
     marking = optax.sigmoid_binary_cross_entropy(jnp.repeat(activity, STRIDE, axis=1), active)
-    return optax.softmax_cross_entropy(logits, labels) + (marking * marked).sum(1) / frames, {}
+    return optax.softmax_cross_entropy(logits, labels) + MARKING_WEIGHT * (marking * marked).mean(1), {}

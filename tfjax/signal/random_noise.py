@@ -1,10 +1,10 @@
-"""Random kinds of background noise to train in, each as a gain over time and frequency on white noise."""
+"""Random kinds of background noise to train in: gains over time and frequency, and the sound that they describe."""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jaxtyping import Float
+from jaxtyping import Complex, Float
 
 LOWEST_HZ = 40.0
 
@@ -43,33 +43,76 @@ def random_spectrum(key: Array, frequencies: np.ndarray) -> Float[Array, " bins"
 
 
 def random_background(key: Array, frequencies: np.ndarray, frames: int) -> Float[Array, "{frames} bins"]:
-    """A power gain that moves, for frames about 8 ms apart.
+    """A power gain that moves, for frames about 16 ms apart.
 
-    Its level drifts. Sometimes it also comes in blotches, has gliding harmonics, crackles, holds faint knocks, or
-    changes abruptly.
+    Its level drifts. Sometimes it also comes in blotches, crackles, holds faint knocks, or changes abruptly.
     """
-    keys = jax.random.split(key, 9)
-    u, time = jax.random.uniform(keys[0], (14,)), np.arange(frames, dtype=np.float32)
+    keys = jax.random.split(key, 8)
+    u, time = jax.random.uniform(keys[0], (11,)), np.arange(frames, dtype=np.float32)
     steady, other = random_spectrum(keys[1], frequencies), random_spectrum(keys[2], frequencies)
     other *= steady.mean() / other.mean()
 
-    drift = jax.random.normal(keys[3], (frames // 24 + 2,)) @ interpolation(time, frames // 24 + 2)
-    blotches = jax.random.normal(keys[4], (frames // 10 + 2, 24))
+    drift = jax.random.normal(keys[3], (frames // 12 + 2,)) @ interpolation(time, frames // 12 + 2)
+    blotches = jax.random.normal(keys[4], (frames // 5 + 2, 24))
     blotches = interpolation(time, len(blotches)).T @ blotches @ interpolation(np.log(frequencies + 300), 24)
     gain = steady * from_decibels(4 * u[0] ** 2 * drift[:, None] + (u[1] < 0.5) * 7 * u[2] * blotches)
 
-    pitches = jax.random.normal(keys[8], (2, frames // 16 + 2)) @ interpolation(time, frames // 16 + 2)
-    pitches = 85 * 3 ** u[11:13, None] * jnp.exp(0.08 * pitches)
-    cycles = frequencies.astype(np.float32) / pitches[..., None]
-    combs = (1 - 4 * (cycles - cycles.round()) ** 2) ** 6
-    gain *= 1 + (u[1] < 0.25) * 8 * u[13] * combs.sum(0)
     gain *= from_decibels((u[9] < 0.25) * 4 * u[10] * jax.random.normal(keys[7], (frames, 1)))
 
-    onsets, strengths = jax.random.uniform(keys[5], (2, frames // 32, 1))
+    onsets, strengths = jax.random.uniform(keys[5], (2, frames // 16, 1))
     age = time - onsets * frames
-    knocks = (strengths**3 * jnp.where(age >= 0, jnp.exp(-jnp.abs(age) / (1 + 10 * u[3])), 0)).sum(0)
+    knocks = (strengths**3 * jnp.where(age >= 0, jnp.exp(-jnp.abs(age) / (0.5 + 5 * u[3])), 0)).sum(0)
     colour = jnp.sqrt(steady * other) * from_decibels(4 * smooth_curve(keys[6], frequencies, 24))
     gain += (u[4] < 0.3) * 8 * u[5] * knocks[:, None] * colour
 
     changed = (u[6] < 0.1) & ((time < u[7] * frames) ^ (u[6] < 0.05))
     return jnp.where(changed[:, None], other * from_decibels(-60 * u[8] ** 3), gain)
+
+
+def random_texture(key: Array, grain: Float[Array, " ticks"]) -> Float[Array, " ticks"]:
+    """A power gain of mean 1, for ticks about 1 ms apart. It is flat, spatters like rain, or throbs like an engine.
+
+    `grain` holds standard normal numbers.
+    """
+    u = jax.random.uniform(key, (3,))
+    cycles = np.arange(len(grain), dtype=np.float32) * 0.01 * 20 ** u[2]
+    throb = 0.05 + jnp.exp(-8 * u[1] * (cycles - jnp.floor(cycles)))
+    gain = jnp.where(u[0] < 0.15, throb, jnp.exp((u[0] < 0.45) * 1.5 * u[1] * grain))
+    return gain / gain.mean()
+
+
+def synthesise(gain: Float[Array, "frames bands"], grain: Complex[Array, "frames bins"]) -> Float[Array, " samples"]:
+    """Noise with the power `gain`, whose bands run evenly from 0 Hz to Nyquist.
+
+    Both parts of `grain` are standard normal, or it comes from `voiced_grain`. Frames are `bins - 1` samples apart,
+    and the noise runs from the first one's centre to the last one's.
+    """
+    hop = grain.shape[1] - 1
+    spectra = grain * (jnp.sqrt(gain) @ interpolation(np.arange(hop + 1), gain.shape[1]))
+    frames = jnp.fft.irfft(spectra) * (_taper(hop) * hop**0.5)
+    return (frames[1:, :hop] + frames[:-1, hop:]).ravel()
+
+
+def voiced_grain(rng: np.random.Generator, frames: int, hop: int, sample_rate: int) -> np.ndarray:
+    """The spectra of a white sound with sharp, gliding harmonics: three pulse trains that take turns to lead.
+
+    A gain on Gaussian noise cannot make harmonics this sharp, so a network would take any voice for an event.
+    """
+    samples = np.arange((frames + 1) * hop)
+
+    def wander(seconds: float) -> np.ndarray:
+        knots = samples / (seconds * sample_rate)
+        return np.interp(knots, np.arange(int(knots[-1]) + 2), rng.standard_normal(int(knots[-1]) + 2))
+
+    sound, power = rng.standard_normal(len(samples)) * 0.3, np.full(len(samples), 0.3**2)
+    for _ in range(3):
+        rate, level = 150 / sample_rate * np.exp(0.45 * wander(2) + 0.06 * wander(0.13)), np.exp(wander(0.25))
+        sound += level * (np.diff(np.floor(rate.cumsum()), prepend=0) - rate) / np.sqrt(rate)
+        power += level**2
+    pieces = np.lib.stride_tricks.sliding_window_view(sound / np.sqrt(power), 2 * hop)[::hop]
+    return (np.fft.rfft(pieces * _taper(hop)) / hop**0.5).astype(np.complex64)
+
+
+def _taper(hop: int) -> np.ndarray:
+    """A window of two hops, whose squares add to 1 where it overlaps."""
+    return np.sin(np.pi * (np.arange(2 * hop, dtype=np.float32) + 0.5) / (2 * hop))

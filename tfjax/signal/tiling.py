@@ -38,6 +38,15 @@ class Kernel:
         """Adds a step that treats each frame alone, so that its input is never whole in memory."""
         return dataclasses.replace(self, apply=lambda tile, count: function(self.apply(tile, count)))
 
+    def grouped(self, size: int) -> "Kernel":
+        """Lays each `size` frames side by side, as one frame centred among them."""
+
+        def apply(tile: Array, count: int) -> Array:
+            return self.apply(tile, count * size).reshape(len(tile), count, -1)
+
+        before, after = self.before + size // 2 * self.hop, self.after + (size - 1) // 2 * self.hop
+        return Kernel(apply, size * self.hop, before, after, size * self.width)
+
 
 def run_kernel(kernel: Kernel, audio: Audio, lengths: Lengths) -> Inexact[Array, "*batch frames bins"]:
     """Applies `kernel` to every clip. Samples and frames past a clip's length are zero."""

@@ -1,4 +1,4 @@
-"""A corpus as tables of band powers for the robust recipe, and the choice of where to cut each clip."""
+"""A corpus as tables of samples for the robust recipe, and the choice of where to cut each clip."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,19 +8,20 @@ from jax import Array
 
 from tfjax.features.powers import BandPowers, band_powers
 from tfjax.signal.framing import audible_span, frame_count
+from tfjax.signal.random_noise import voiced_grain
 from tfjax.training.devices import Devices
 
-TABLE_FRAMES = 16000
+GRAIN_SIZE = 2**21
 LEAST_RECORDED_FRAMES = 4000
 
 
 class Tables(NamedTuple):
-    """Band powers, one frame a row. All are of sound whose waveform has unit power."""
+    """Each sound has unit power, and is cut into rows of one hop."""
 
     clips: Array
-    white: Array
-    correlation: Array
     recorded: Array | None
+    grain: Array  # Complex standard normal numbers. Reading them is much faster than drawing them.
+    voiced: Array  # Spectra two hops apart.
 
 
 class Crop(NamedTuple):
@@ -36,8 +37,7 @@ class Crop(NamedTuple):
 
 def clip_powers(front_end: BandPowers, clips: Sequence[np.ndarray], devices: Devices) -> list[np.ndarray]:
     """Each clip's own frames, for the clip scaled to unit power."""
-    unit = [clip / (np.sqrt(np.mean(np.square(clip, dtype=np.float64))).astype(np.float32) or 1) for clip in clips]
-    images = devices.map_clips(band_powers, front_end, unit)
+    images = devices.map_clips(band_powers, front_end, [_unit_power(clip) for clip in clips])
     return [image[: frame_count(len(clip), front_end.hop)] for image, clip in zip(images, clips, strict=True)]
 
 
@@ -63,20 +63,28 @@ class Crops:
         shares = [np.cumsum(energy + 1e-20, dtype=np.float64) for energy in energies]
         self.loudness = np.concatenate([index + share / share[-1] for index, share in enumerate(shares)])
 
-        a, b = np.random.default_rng([seed, 6]).standard_normal((2, TABLE_FRAMES * front_end.hop), np.float32)
-        white, other, total, difference = clip_powers(front_end, [a, b, a + b, a - b], devices)
-        correlation = np.clip((total - difference) / (2 * np.sqrt(white * other) + 1e-30), -1, 1)
-        recorded = None
-        if noises:  # Each is repeated to a least length, so that a short one is drawn too and fills a window.
-            noises = [np.resize(noise, max(len(noise), LEAST_RECORDED_FRAMES * front_end.hop)) for noise in noises]
-            recorded = np.concatenate(clip_powers(front_end, noises, devices))
-        self.tables = Tables(np.concatenate(images), white, correlation, recorded)  # type: ignore[arg-type]
+        # Each noise is repeated to a least length, so that a short one is drawn too and fills a window.
+        noises = [np.resize(noise, max(len(noise), LEAST_RECORDED_FRAMES * front_end.hop)) for noise in noises]
+        rng, hop = np.random.default_rng([seed, 6]), front_end.hop
+        grain = rng.standard_normal(2 * GRAIN_SIZE, np.float32).view(np.complex64)
+        voiced = voiced_grain(rng, GRAIN_SIZE // (2 * hop), 2 * hop, front_end.sample_rate)
+        self.tables = Tables(_rows(clips, hop), _rows(noises, hop) if noises else None, grain, voiced)  # type: ignore[arg-type]
 
     def draw(self, clips: np.ndarray, draws: np.ndarray) -> Crop:
         centres = np.searchsorted(self.loudness, clips + draws, side="right") - self.rows[clips]
         centres = np.clip(centres, 0, self.lengths[clips] - 1).astype(np.int32)
         onsets, offsets = np.moveaxis(self.spans[clips], -1, 0)
         return Crop(self.rows[clips], self.lengths[clips], centres, onsets, offsets, self.targets[clips])  # type: ignore[arg-type]
+
+
+def _unit_power(clip: np.ndarray) -> np.ndarray:
+    return clip / (np.sqrt(np.mean(np.square(clip, dtype=np.float64))).astype(np.float32) or 1)
+
+
+def _rows(sounds: Sequence[np.ndarray], hop: int) -> np.ndarray:
+    """The sounds, one after another, with a row for each of their frames."""
+    padded = [np.pad(_unit_power(sound), (0, hop - len(sound) % hop)) for sound in sounds]
+    return np.concatenate(padded).reshape(-1, hop)
 
 
 def _diversity(spectra: np.ndarray, targets: np.ndarray) -> float:

@@ -89,10 +89,9 @@ def fit(
 
 
 def initial_state(objective: Objective, variables: Tree, seed: int) -> State:
-    moments = jax.eval_shape(objective.optimiser.at(0.0).init, variables["params"])
-    zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), moments)
+    moments = jax.jit(objective.optimiser.at(0.0).init)(variables["params"])
     key = np.random.SeedSequence([seed, 2]).generate_state(2)
-    return State(jax.device_get(variables), zeros, np.zeros((), np.int32), key)  # type: ignore[arg-type]
+    return jax.device_get(State(variables, moments, np.zeros((), np.int32), key))  # type: ignore[arg-type]
 
 
 @functools.cache

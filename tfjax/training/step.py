@@ -21,11 +21,12 @@ Loss = Callable[[Any, Tree, Tree, Tree, Training], tuple[Array, Tree]]
 
 @dataclasses.dataclass(frozen=True)
 class Optimiser:
-    """AdamW under one cycle of the learning rate: a linear rise, then a cosine fall."""
+    """AdamW or Muon under one cycle of the learning rate: a linear rise, then a cosine fall."""
 
     batch_size: int = 128  # Over all devices.
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.5
+    muon: bool = False  # Orthogonalises each matrix's update. The other weights keep Adam.
 
     def __post_init__(self) -> None:
         require_count(batch_size=self.batch_size)
@@ -43,6 +44,8 @@ class Optimiser:
 
     def at(self, rate: Array | float) -> optax.GradientTransformation:
         """Only matrices and kernels decay."""
+        if self.muon:
+            return optax.contrib.muon(rate, weight_decay=self.weight_decay, consistent_rms=0.2)
         return optax.adamw(rate, weight_decay=self.weight_decay, mask=lambda p: jax.tree.map(lambda x: x.ndim > 1, p))
 
 
