@@ -26,7 +26,7 @@ from tfjax.training.step import Objective, Optimiser
 # In frames:
 SHORT_WINDOW, LONG_WINDOW = 96, 192  # To train on. The long one is for corpora whose clips mostly fill it.
 LABEL_WINDOW = 256  # To label. A clip that is heard whole is labelled better than one in pieces.
-EPOCHS, LEAST_STEPS, MOST_STEPS = 220, 1000, 9000
+EPOCHS, LEAST_STEPS, MOST_STEPS = 190, 1000, 7500
 MOST_REPEATS = 32
 WINDOWS_PER_CALL = 32
 MARKING_WEIGHT = 0.5  # Of the activity's loss, beside the label's.

@@ -25,21 +25,23 @@ def from_decibels(level: Array) -> Array:
 
 
 def random_spectrum(key: Array, frequencies: np.ndarray) -> Float[Array, " bins"]:
-    """A steady noise's power gain: a tilt and broad bumps, and sometimes a cut-off, a hum or a whine.
+    """A steady noise's power gain: a tilt and broad bumps, and sometimes ripples, a cut-off, a hum or a resonance.
 
     Most tilts are mild. A steep one leaves the upper bands clean, and teaches little.
     """
-    choices, bumps = jax.random.split(key)
-    u = jax.random.uniform(choices, (12,))
+    choices, bumps, ripples = jax.random.split(key, 3)
+    u = jax.random.uniform(choices, (15,))
     hertz = np.maximum(frequencies, LOWEST_HZ).astype(np.float32)
     tilt = jnp.select([u[0] < 0.7, u[0] < 0.9], [1 - 4.5 * u[1], -3 - 6 * u[1]], 1 + 5 * u[1])
     corner = 30 * 30 ** u[2]
     level = tilt * jnp.log2(1 + hertz / corner) + 7 * u[3] * smooth_curve(bumps, frequencies, 10)
+    level += (u[12] < 0.3) * 6 * u[13] * (jax.random.normal(ripples, (32,)) @ interpolation(frequencies, 32))
     cutoff = hertz.max() * (0.3 + 0.7 * u[4])
     level -= (u[5] < 0.15) * jnp.clip(400 * (hertz / cutoff - 1), 0, 60)
-    pitch, whine = 100 * 5 ** u[6], hertz.max() * u[7]
+    pitch, peak, width = 100 * 5 ** u[6], hertz.max() * u[7], 30 * 10 ** u[14]
     hum = (u[8] < 0.15) * 12 * u[9] * (0.5 + 0.5 * jnp.cos(2 * np.pi * hertz / pitch)) ** 4 / (1 + hertz / 3000)
-    return from_decibels(level + hum + (u[10] < 0.2) * 20 * u[11] * jnp.exp(-(((hertz - whine) / 60) ** 2)))
+    resonance = (u[10] < 0.35) * from_decibels(8 + 17 * u[11]) / (1 + ((hertz - peak) / width) ** 2) ** 2
+    return from_decibels(level + hum) * (1 + resonance)
 
 
 def random_background(key: Array, frequencies: np.ndarray, frames: int) -> Float[Array, "{frames} bins"]:
@@ -79,6 +81,18 @@ def random_texture(key: Array, grain: Float[Array, " ticks"]) -> Float[Array, " 
     throb = 0.05 + jnp.exp(-8 * u[1] * (cycles - jnp.floor(cycles)))
     gain = jnp.where(u[0] < 0.15, throb, jnp.exp((u[0] < 0.45) * 1.5 * u[1] * grain))
     return gain / gain.mean()
+
+
+def random_whine(key: Array, frames: int, hop: int) -> Float[Array, "{frames} {hop}"]:
+    """A tone of unit power, whose pitch is steady or wavers by up to a percent."""
+    choices, waver = jax.random.split(key)
+    u, knots = jax.random.uniform(choices, (2,)), frames // 12 + 2
+    wavering = jax.random.normal(waver, (knots,)) @ interpolation(np.arange(frames), knots)
+    speed = np.pi * (0.02 + 0.9 * u[0])  # Radians a sample.
+    starts = jnp.cumsum(speed * hop * (1 + 0.01 * u[1] ** 2 * wavering) % (2 * np.pi))[:, None]
+    within = speed * np.arange(hop, dtype=np.float32)
+    # The sine of a sum, since a sine for every sample is slow.
+    return 2**0.5 * jnp.hstack([jnp.sin(starts), jnp.cos(starts)]) @ jnp.stack([jnp.cos(within), jnp.sin(within)])
 
 
 def synthesise(gain: Float[Array, "frames bands"], grain: Complex[Array, "frames bins"]) -> Float[Array, " samples"]:

@@ -21,6 +21,7 @@ from tfjax.signal.random_noise import (
     random_background,
     random_spectrum,
     random_texture,
+    random_whine,
     smooth_curve,
     synthesise,
 )
@@ -29,7 +30,7 @@ from tfjax.training.crops import Crop, Tables
 VARIED_SNR_BONUS = 12  # An example is made hard by variation or by noise, seldom by both.
 LOUDEST_DECOY, FAINTEST_MARK = 5, -8  # As SNRs.
 NOISE_BANDS = 128
-VOICED_SHARE = 0.2  # Of the synthetic noise.
+VOICED_SHARE, WHINING_SHARE = 0.2, 0.25  # Of the synthetic noise.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -137,7 +138,10 @@ def _synthetic(front_end: BandPowers, tables: Tables, mask: Array, level: Array,
 
     The decoy is noise of a random, resonant colour. Both are synthesised as one, a spectrum for every two frames.
     """
-    places, background, texture, tilt, resonances = jax.random.split(key, 5)
+    places, background, texture, tilt, resonances, tone = jax.random.split(key, 6)
+    u = jax.random.uniform(places, (5,))
+    whine = level * (u[3] < WHINING_SHARE) * 0.6 * u[4] ** 2
+    level -= whine
     hertz, spectra = np.linspace(0, front_end.sample_rate / 2, NOISE_BANDS), len(mask) // 2 + 1
     gain = random_background(background, hertz, spectra)
     gain *= divide(level * mask.sum(), jnp.repeat(gain[:-1].mean(1), 2) @ mask)
@@ -145,13 +149,14 @@ def _synthetic(front_end: BandPowers, tables: Tables, mask: Array, level: Array,
     slow = jnp.pad(decoy, TICKS).reshape(spectra, -1).mean(1)
     gain += slow[:, None] * (colour / colour.mean())
 
-    u, bins = jax.random.uniform(places, (3,)), 2 * front_end.hop + 1
+    bins = 2 * front_end.hop + 1
     grain = _stretch_of(tables.grain, spectra * bins, u[0]).reshape(spectra, bins)
     noise = synthesise(gain, jnp.where(u[2] < VOICED_SHARE, _stretch_of(tables.voiced, spectra, u[0]), grain))
     # What changes from tick to tick is a gain on the waveform.
     wanted = level * random_texture(texture, _stretch_of(tables.grain, len(decoy), u[1]).real) + decoy
     made = level + jnp.repeat(slow, 2 * TICKS)[TICKS:-TICKS]
-    return (noise.reshape(len(decoy), -1) * jnp.sqrt(divide(wanted, made))[:, None]).ravel()
+    noise = noise.reshape(len(decoy), -1) * jnp.sqrt(divide(wanted, made))[:, None]
+    return noise.ravel() + jnp.sqrt(whine) * random_whine(tone, len(mask), front_end.hop).ravel()
 
 
 def _stretch_of(table: Array, size: int, place: Array) -> Array:
