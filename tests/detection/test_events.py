@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfjax
-from tests.helpers import STORED, noise, relative_error
+from tests.helpers import STORED, noise, relative_error, tone
 from tfjax import Event
 from tfjax.detection import events, stream
 from tfjax.detection.scenes import EventScores
@@ -32,6 +32,12 @@ def test_events_are_found_in_noise_and_noise_alone_is_quiet():
     backgrounds = [s.background for s in scenes() if s.noise in ("voices", "engine")]
     changing = [np.zeros(48000), backgrounds[0], 0.1 * noise(160_000), 8 * backgrounds[1], 1e-4 * noise(160_000)]
     assert len(list(tfjax.detect(model(), changing, 16000))) <= 1  # In nearly two minutes.
+
+
+@pytest.mark.parametrize("hertz", [700, 2100, 4400])
+def test_a_steady_whine_in_the_noise_is_no_event(hertz):
+    hiss, whine = noise(160_000), tone(hertz, 160_000)
+    assert not list(tfjax.detect(model(), hiss / hiss.std() + 0.5 * whine / whine.std(), 16000))
 
 
 def test_events_do_not_depend_on_the_blocks_or_on_an_offset():

@@ -7,7 +7,7 @@ import scipy.signal
 
 import tfjax
 from tests.helpers import tone
-from tfjax.signal.random_noise import synthesise, voiced_grain
+from tfjax.signal.random_noise import random_whine, synthesise, voiced_grain
 from tfjax.training.augmentation import Augmentation, make_examples, mix_window
 from tfjax.training.crops import Crops
 
@@ -41,6 +41,14 @@ def test_voiced_noise_is_white_with_unit_power_and_repeats_itself_as_a_voice_doe
     np.testing.assert_allclose(scipy.signal.welch(sound, fs=2, nperseg=16, detrend=False)[1][1:-1], 1, rtol=0.15)
     correlations = np.fft.irfft(abs(np.fft.rfft(sound.reshape(-1, 512))) ** 2)
     assert np.median(correlations[:, 30:256].max(1) / correlations[:, 0]) > 0.25  # Gaussian noise gives 0.12.
+
+
+def test_a_whine_is_one_tone_of_unit_power():
+    whines = jax.vmap(lambda key: random_whine(key, 96, 128).ravel())(jax.random.split(jax.random.key(0), 32))
+    np.testing.assert_allclose(np.var(whines, axis=1), 1, rtol=0.01)
+    hertz, spectra = scipy.signal.welch(np.asarray(whines), 16000, nperseg=512)
+    near = abs(hertz - hertz[spectra.argmax(1), None]) < 250
+    assert ((spectra * near).sum(1) > 0.9 * spectra.sum(1)).all()
 
 
 @pytest.mark.parametrize("snr", [-10, 5])

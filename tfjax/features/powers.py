@@ -79,9 +79,8 @@ def network_input(
     needs no sort.
     """
     batch, frames, columns = powers.shape
-    transform = np.arange(columns) // front_end.bins
-    transform = np.minimum(transform, len(front_end.features))  # Which one each column comes from.
-    alike = (transform == transform[:, None]) / np.bincount(transform)[transform]
+    transform = np.minimum(np.arange(columns) // front_end.bins, len(front_end.features))
+    alike = (transform == transform[:, None]) / np.bincount(transform)[transform]  # Averages within a transform.
     powers *= front_end.frequencies() < TOP_OF_BAND * front_end.sample_rate / 2
     inside = mask[..., None].astype(powers.dtype)
     sums = (powers * inside).reshape(batch, -1, FLOOR_FRAMES, columns).sum(2)
