@@ -15,8 +15,8 @@ from tfjax.recipes.base import softmax
 from tfjax.recipes.classifier import Classifier
 from tfjax.recipes.robust import Listener, RobustRecipe
 
-THRESHOLD = 0.9  # The lowest, in tenths, that gave no false event on validation noises.
-BACKGROUND_ODDS = 50  # Most training windows hold an event, and most sounds in a recording are none.
+THRESHOLD = 0.9  # With the odds below, about one false event in two minutes on validation noises.
+BACKGROUND_ODDS = 400  # Most training windows hold an event, and most sounds in a recording are none.
 ACTIVE = 0.9  # A frame with more activity than this belongs to a sound.
 # In seconds:
 LONGEST_PAUSE = 0.3  # Within one sound.
