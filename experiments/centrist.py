@@ -15,16 +15,17 @@ from absl.flags import FlagValues
 
 from experiments import common, published
 from experiments.comparison import define_trials, report_rows, seeds
-from tfjax import plotting
 from tfjax.cli.program import run_program
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import draw_stretches, load_noises, noise_halves, share_noises
 from tfjax.evaluation.scores import Evaluation
+from tfjax.inference.classifier import Classifier
+from tfjax.jobs import Job
 from tfjax.recipes.centrist import LEVELS, CentristRecipe, estimate_snrs
-from tfjax.recipes.classifier import Classifier, Job
+from tfjax.reports import plotting
+from tfjax.runtime.runs import Run
 from tfjax.signal.snr import METHODS
 from tfjax.training.mixing import mix_clips
-from tfjax.training.runs import Run
 
 HEADLINE = "CENTRIST"
 

@@ -9,17 +9,18 @@ from absl import flags
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
-from tfjax.cli.reports import RESULTS, Stopwatch, environment, print_accuracies, write_report
 from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
 from tfjax.data.sources import read_corpus, read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.scores import SNRS, Evaluation
+from tfjax.inference.classifier import Classifier
+from tfjax.jobs import Job
 from tfjax.progress import log
 from tfjax.recipes.base import Recipe
-from tfjax.recipes.classifier import Classifier, Job
-from tfjax.training.runs import Run
+from tfjax.reports.evaluations import RESULTS, Stopwatch, environment, print_accuracies, write_report
+from tfjax.runtime.runs import Run
 
 
 def define_flags(values: FlagValues) -> None:

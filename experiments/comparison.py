@@ -8,10 +8,10 @@ from absl import flags
 from absl.flags import FlagValues
 
 from experiments.common import Experiment
-from tfjax.cli.reports import RESULTS, print_accuracies
 from tfjax.evaluation.scores import Evaluation, with_means
 from tfjax.files import write_json, write_text
 from tfjax.progress import log
+from tfjax.reports.evaluations import RESULTS, print_accuracies
 
 Accuracy = Mapping[str, float]
 

@@ -14,13 +14,13 @@ from absl.flags import FlagValues
 
 from experiments import common, published
 from experiments.comparison import define_trials, report_rows, seeds
-from tfjax import plotting
 from tfjax.cli.program import run_program
 from tfjax.data.corpus import Corpus
 from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.features.fusion import Fusion
 from tfjax.features.images import FEATURES
 from tfjax.recipes.fusion import FusionRecipe, sharing_images
+from tfjax.reports import plotting
 
 
 def _table_2() -> dict[str, FusionRecipe]:

@@ -11,8 +11,8 @@ from jax.sharding import AbstractMesh, AxisType, PartitionSpec
 
 import tfjax
 from tfjax.recipes import robust
+from tfjax.runtime.devices import AXIS
 from tfjax.training.crops import Crop, Tables
-from tfjax.training.devices import AXIS
 from tfjax.training.loop import initial_state
 from tfjax.training.step import Minibatch, Objective, train_step
 

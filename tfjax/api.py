@@ -1,19 +1,20 @@
 """The part of the public interface that `import tfjax` loads only on first use."""
 
-from tfjax.data.audio import read_audio
+from tfjax.audio.reading import read_audio
 from tfjax.data.corpus import Corpus
 from tfjax.data.sources import read_corpus, read_noises
-from tfjax.detection.events import Event, detect, detect_file
-from tfjax.detection.scenes import make_scenes, score_events
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.folds import fold_splits
+from tfjax.evaluation.scenes import make_scenes, score_events
+from tfjax.inference.classifier import Classifier, load
+from tfjax.inference.events import Event, detect, detect_file
+from tfjax.jobs import train
 from tfjax.recipes.baselines import BaselineRecipe
 from tfjax.recipes.centrist import CentristRecipe
-from tfjax.recipes.classifier import Classifier, load, train
 from tfjax.recipes.fusion import FusionRecipe
 from tfjax.recipes.robust import RobustRecipe
-from tfjax.training.devices import Devices
-from tfjax.training.runs import Run
+from tfjax.runtime.devices import Devices
+from tfjax.runtime.runs import Run
 
 __all__ = [
     "BaselineRecipe",

@@ -18,12 +18,12 @@ from absl.flags import FlagValues
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import output_path
 from tfjax.cli.program import run_program
-from tfjax.cli.reports import RESULTS, environment
-from tfjax.cli.tables import print_table
 from tfjax.errors import InputError, require_choice
 from tfjax.files import write_json
 from tfjax.progress import log
-from tfjax.training.devices import Devices
+from tfjax.reports.evaluations import RESULTS, environment
+from tfjax.reports.tables import print_table
+from tfjax.runtime.devices import Devices
 
 GROUPS = ("transforms", "features", "images", "scaling", "train", "infer", "read", "commands")
 PEERS = ("torch", "librosa")

@@ -20,7 +20,7 @@ from tfjax.models.layers import Training
 from tfjax.models.resnet import PATCH, STRIDE, TimeResNet
 from tfjax.recipes.fusion import NETWORKS, FusionRecipe
 from tfjax.recipes.robust import SHORT_WINDOW, RobustRecipe
-from tfjax.training.devices import Devices, Tree, first_copy
+from tfjax.runtime.devices import Devices, Tree, first_copy
 from tfjax.training.loop import STEPS_PER_CALL, compiled_steps, initial_state
 from tfjax.training.step import Minibatch, Objective
 

@@ -9,7 +9,7 @@ import pytest
 import soxr
 
 from tests.helpers import STORED, write_audio
-from tfjax.data.audio import read_audio
+from tfjax.audio.reading import read_audio
 
 MODEL = STORED / "robust"
 CLUTTER = (".DS_Store", "._clip.wav", "Thumbs.db", "README.txt", "__MACOSX/clip.wav")

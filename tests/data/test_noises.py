@@ -3,10 +3,10 @@ import pytest
 
 from tests.helpers import noise, write_audio
 from tfjax import InputError
-from tfjax.data import batching
 from tfjax.data.noises import draw_stretches, load_noises, share_noises
 from tfjax.data.sources import read_noises
-from tfjax.training.devices import Devices
+from tfjax.runtime import batching
+from tfjax.runtime.devices import Devices
 from tfjax.training.mixing import mix_clips
 
 

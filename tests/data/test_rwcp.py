@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from tfjax import InputError
+from tfjax.audio.reading import read_audio
 from tfjax.data import rwcp
-from tfjax.data.audio import read_audio
 from tfjax.data.sources import read_corpus
 
 SAMPLES = np.arange(-300, 300, 7, dtype="<i2")

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 import tfjax
 from tests.helpers import STORED, noise, relative_error, tone
 from tfjax import Event
-from tfjax.detection import events, stream
-from tfjax.detection.scenes import EventScores
+from tfjax.evaluation.scenes import EventScores
 from tfjax.features.powers import band_powers
+from tfjax.inference import events, stream
 
 model = functools.cache(lambda: tfjax.load(STORED / "robust"))
 

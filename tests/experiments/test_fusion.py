@@ -5,7 +5,7 @@ import pytest
 from experiments import fusion
 from tests.helpers import easy_corpus
 from tfjax.cli.program import run_program
-from tfjax.recipes.classifier import load
+from tfjax.inference.classifier import load
 
 
 def run(*arguments):

@@ -9,7 +9,7 @@ from experiments import baselines, centrist, common, published, tables
 from tests.helpers import noise, write_audio
 from tfjax.cli.program import run_program
 from tfjax.recipes import fusion
-from tfjax.training.devices import Devices
+from tfjax.runtime.devices import Devices
 
 
 def run(module, *arguments):

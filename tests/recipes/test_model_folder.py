@@ -8,7 +8,7 @@ import pytest
 
 import tfjax
 from tests.helpers import ROOT, STORED
-from tfjax.recipes import model_folder
+from tfjax.inference import model_folder
 from tfjax.recipes.registry import RECIPES
 
 MODELS = sorted(path.parent for path in ROOT.glob("tests/stored/format-*/*/model.json"))

@@ -11,8 +11,8 @@ from tfjax.data.sources import audio_files
 from tfjax.errors import InputError
 from tfjax.files import atomically, open_text
 from tfjax.progress import log
+from tfjax.runtime.runs import require_unused
 from tfjax.text import printable
-from tfjax.training.runs import require_unused
 
 
 class Inputs:

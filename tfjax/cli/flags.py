@@ -12,13 +12,13 @@ import jax
 from absl import flags
 from absl.flags import FlagValues
 
-from tfjax.data.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from tfjax.audio.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from tfjax.errors import InputError
 from tfjax.features.images import FEATURES
 from tfjax.progress import log
+from tfjax.runtime.devices import Devices, is_first_process
+from tfjax.runtime.runs import Run
 from tfjax.signal.arrays import SAMPLE_RATE
-from tfjax.training.devices import Devices, is_first_process
-from tfjax.training.runs import Run
 
 HEARTBEAT_SECONDS = 30
 

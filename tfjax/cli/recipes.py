@@ -6,7 +6,7 @@ from typing import Any
 from absl import flags
 from absl.flags import FlagValues
 
-from tfjax.data.audio import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from tfjax.audio.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from tfjax.data.corpus import Corpus
 from tfjax.data.sources import read_noises
 from tfjax.errors import InputError

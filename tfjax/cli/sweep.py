@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tfjax.cli.reports import Stopwatch
 from tfjax.evaluation.scores import Evaluation, Outcomes
 from tfjax.files import remove, write_json
 from tfjax.progress import log
-from tfjax.training.checkpoints import CHECKPOINTS
-from tfjax.training.runs import Run
+from tfjax.reports.evaluations import Stopwatch
+from tfjax.runtime.checkpoints import CHECKPOINTS
+from tfjax.runtime.runs import Run
 
 ROWS = "rows"
 

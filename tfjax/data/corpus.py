@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from tfjax.data.audio import MAX_CLIP_SECONDS, prepare_clip, read_audio
+from tfjax.audio.clips import prepare_clip
+from tfjax.audio.limits import MAX_CLIP_SECONDS
+from tfjax.audio.reading import read_audio
 from tfjax.errors import InputError
 from tfjax.progress import progress
 

@@ -12,7 +12,7 @@ import numpy as np
 import platformdirs
 import soundfile
 
-from tfjax.data.audio import find_audio
+from tfjax.audio.finding import find_audio
 from tfjax.data.corpus import Clip, Corpus
 from tfjax.errors import InputError
 from tfjax.files import atomically

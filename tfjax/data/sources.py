@@ -3,7 +3,8 @@
 import unicodedata
 from pathlib import Path
 
-from tfjax.data.audio import MAX_RECORDING_SECONDS, find_audio
+from tfjax.audio.finding import find_audio
+from tfjax.audio.limits import MAX_RECORDING_SECONDS
 from tfjax.data.corpus import Clip, Corpus
 from tfjax.data.manifest import SPLITS, read_manifest
 from tfjax.data.noises import synthetic_noises

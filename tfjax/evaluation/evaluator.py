@@ -9,8 +9,8 @@ from tfjax.data.noises import draw_stretches, load_noises, share_noises
 from tfjax.data.sources import read_noises
 from tfjax.errors import require_count
 from tfjax.evaluation.scores import SNRS, Evaluation, Outcomes, condition_name
+from tfjax.inference.classifier import Classifier
 from tfjax.progress import log, progress
-from tfjax.recipes.classifier import Classifier
 from tfjax.text import some_of
 from tfjax.training.mixing import mix_clips
 

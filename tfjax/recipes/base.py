@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tfjax.data.corpus import Corpus
-from tfjax.training.devices import Devices
-from tfjax.training.runs import Run
+from tfjax.runtime.devices import Devices
+from tfjax.runtime.runs import Run
 
 Weights = dict[str, Any]  # Nested dicts of NumPy arrays.
 Predictor = Callable[[Sequence[np.ndarray]], np.ndarray]  # Prepared clips to (clips, classes) probabilities.

@@ -11,9 +11,9 @@ from tfjax.errors import require_choice
 from tfjax.features.statistics import block_moments, cepstral_statistics
 from tfjax.recipes.base import Predictor, Recipe, Weights
 from tfjax.recipes.svm import fit_svm, svm_probabilities
+from tfjax.runtime.devices import Devices
+from tfjax.runtime.runs import Run
 from tfjax.signal.arrays import SAMPLE_RATE
-from tfjax.training.devices import Devices
-from tfjax.training.runs import Run
 
 BASELINES = ("mfcc", "gtcc", "sif")
 

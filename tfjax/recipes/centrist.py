@@ -13,11 +13,11 @@ from tfjax.features.centrist import centrist
 from tfjax.progress import progress
 from tfjax.recipes.base import Predictor, Recipe, Weights
 from tfjax.recipes.svm import fit_svm, svm_probabilities
+from tfjax.runtime.devices import Devices
+from tfjax.runtime.runs import Run
 from tfjax.signal.bands import CENTRIST_RATE
 from tfjax.signal.snr import METHODS, estimate_snr
-from tfjax.training.devices import Devices
 from tfjax.training.mixing import mix_clips
-from tfjax.training.runs import Run
 
 LEVELS = {"clean": None, "20": 20, "10": 10, "0": 0}
 BOUNDARIES = {"lead-in": (25.0, 15.0, 5.0), "quietest": (25.0, 16.5, 7.5)}  # Between levels, as estimated dB.

@@ -13,7 +13,6 @@ import numpy as np
 import optax
 from jax import Array, lax
 
-from tfjax.data.batching import Batch, pad_clips
 from tfjax.data.corpus import Corpus
 from tfjax.errors import InputError, require_choice, require_count
 from tfjax.features.fusion import Fusion, Windows, fuse
@@ -22,11 +21,12 @@ from tfjax.models.cnn import CNN, SmallCNN
 from tfjax.models.dnn import DNN
 from tfjax.models.layers import Training
 from tfjax.recipes.base import Predictor, Recipe, Weights
+from tfjax.runtime.batching import Batch, pad_clips
+from tfjax.runtime.devices import Devices, Tree
+from tfjax.runtime.runs import Run
 from tfjax.signal.arrays import divide
-from tfjax.training.devices import Devices, Tree
 from tfjax.training.loop import Examples, fit
 from tfjax.training.pretraining import pretrain
-from tfjax.training.runs import Run
 from tfjax.training.step import Objective, Optimiser
 
 NETWORKS: dict[str, Any] = {"cnn-small": SmallCNN, "cnn": CNN, "dnn": DNN}

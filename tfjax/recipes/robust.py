@@ -16,11 +16,11 @@ from tfjax.features.powers import BandPowers, network_input
 from tfjax.models.layers import Training
 from tfjax.models.resnet import PATCH, STRIDE, TimeResNet
 from tfjax.recipes.base import Predictor, Recipe, Weights, softmax
+from tfjax.runtime.devices import Devices, Tree
+from tfjax.runtime.runs import Run
 from tfjax.training.augmentation import Augmentation, make_examples
 from tfjax.training.crops import Crop, Crops, Tables, clip_powers
-from tfjax.training.devices import Devices, Tree
 from tfjax.training.loop import Examples, fit
-from tfjax.training.runs import Run
 from tfjax.training.step import Objective, Optimiser
 
 # In frames:

@@ -7,9 +7,9 @@ import numpy as np
 from jax import Array
 
 from tfjax.features.powers import BandPowers, band_powers
+from tfjax.runtime.devices import Devices
 from tfjax.signal.framing import audible_span, frame_count
 from tfjax.signal.random_noise import voiced_grain
-from tfjax.training.devices import Devices
 
 GRAIN_SIZE = 2**21
 LEAST_RECORDED_FRAMES = 4000

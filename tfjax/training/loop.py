@@ -13,9 +13,9 @@ import numpy as np
 
 from tfjax.errors import InputError
 from tfjax.progress import progress
-from tfjax.training.checkpoints import Journal
-from tfjax.training.devices import Devices, Tree, first_copy, from_first_process
-from tfjax.training.runs import Run
+from tfjax.runtime.checkpoints import Journal
+from tfjax.runtime.devices import Devices, Tree, first_copy, from_first_process
+from tfjax.runtime.runs import Run
 from tfjax.training.step import Minibatch, Objective, Optimiser, State, train_steps
 
 STEPS_PER_CALL = 12

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from jax import Array
 
-from tfjax.data.batching import Batch, pad_clips
+from tfjax.runtime.batching import Batch, pad_clips
+from tfjax.runtime.devices import Devices
 from tfjax.signal.mixing import mix_at_snr
-from tfjax.training.devices import Devices
 
 
 def mix_clips(

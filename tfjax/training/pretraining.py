@@ -6,9 +6,9 @@ from jax import Array
 
 from tfjax.models.dnn import DNN, RBM, join_along_time
 from tfjax.models.layers import Training
-from tfjax.training.devices import Tree
+from tfjax.runtime.devices import Tree
+from tfjax.runtime.runs import Run
 from tfjax.training.loop import Examples, fit
-from tfjax.training.runs import Run
 from tfjax.training.step import Objective, Optimiser
 
 OPTIMISER = Optimiser(learning_rate=5e-4, weight_decay=0.05)

@@ -11,7 +11,7 @@ from jax import Array, lax
 
 from tfjax.errors import InputError, require_count, require_positive
 from tfjax.models.layers import Training
-from tfjax.training.devices import AXIS, Tree
+from tfjax.runtime.devices import AXIS, Tree
 
 WARMUP_SHARE = 0.15
 

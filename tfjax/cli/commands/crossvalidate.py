@@ -12,7 +12,6 @@ from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
 from tfjax.cli.recipes import chosen_recipe, define_recipe
-from tfjax.cli.reports import Stopwatch, environment, print_accuracies, write_report
 from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
@@ -20,8 +19,9 @@ from tfjax.data.sources import read_corpus, read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.folds import fold_splits
 from tfjax.evaluation.scores import Evaluation
-from tfjax.recipes.classifier import Job
-from tfjax.training.runs import Run
+from tfjax.jobs import Job
+from tfjax.reports.evaluations import Stopwatch, environment, print_accuracies, write_report
+from tfjax.runtime.runs import Run
 
 
 def define(values: FlagValues) -> None:

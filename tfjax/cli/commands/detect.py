@@ -16,12 +16,12 @@ from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import Inputs, output_path, writing
-from tfjax.cli.tables import print_rows
-from tfjax.detection.events import THRESHOLD, Event, detect_file, require_detector
-from tfjax.detection.formats import CSV_HEADER, FORMATS, ONE_RECORDING, csv_rows, write_events
 from tfjax.errors import InputError
-from tfjax.recipes.classifier import load
-from tfjax.training.devices import Devices
+from tfjax.inference.classifier import load
+from tfjax.inference.events import THRESHOLD, Event, detect_file, require_detector
+from tfjax.reports.events import CSV_HEADER, FORMATS, ONE_RECORDING, csv_rows, write_events
+from tfjax.reports.tables import print_rows
+from tfjax.runtime.devices import Devices
 
 
 def define_threshold(values: FlagValues) -> None:

@@ -11,10 +11,10 @@ from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import output_path
-from tfjax.cli.reports import Stopwatch, environment, print_evaluation, write_report
 from tfjax.data.sources import read_corpus, read_noises
 from tfjax.evaluation.evaluator import evaluate
-from tfjax.recipes.classifier import load
+from tfjax.inference.classifier import load
+from tfjax.reports.evaluations import Stopwatch, environment, print_evaluation, write_report
 
 
 def define(values: FlagValues) -> None:

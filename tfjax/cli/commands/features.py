@@ -15,13 +15,13 @@ import numpy as np
 from absl import flags
 from absl.flags import FlagValues
 
+from tfjax.audio.reading import read_resampled
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import Inputs, output_path
-from tfjax.data.audio import read_resampled
-from tfjax.data.batching import bucketed
 from tfjax.features.images import Feature, feature_image, require_features
 from tfjax.files import atomically
 from tfjax.progress import log, progress
+from tfjax.runtime.batching import bucketed
 from tfjax.signal.framing import frame_count
 
 

@@ -11,17 +11,17 @@ from pathlib import Path
 from absl import flags
 from absl.flags import FlagValues
 
-from tfjax import plotting
+from tfjax.audio.reading import read_resampled
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import output_path
 from tfjax.cli.commands.detect import define_threshold
-from tfjax.data.audio import read_resampled
-from tfjax.detection.events import detect_file
 from tfjax.errors import InputError
 from tfjax.features.fusion import Fusion
+from tfjax.inference.classifier import load
+from tfjax.inference.events import detect_file
 from tfjax.progress import log
-from tfjax.recipes.classifier import load
-from tfjax.training.devices import Devices
+from tfjax.reports import plotting
+from tfjax.runtime.devices import Devices
 
 
 def define(values: FlagValues) -> None:

@@ -14,13 +14,13 @@ from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import Inputs, output_path, writing
-from tfjax.cli.tables import print_table
-from tfjax.data.batching import in_groups
 from tfjax.data.corpus import Clip, Corpus, try_loading
 from tfjax.errors import InputError
 from tfjax.files import write_rows
+from tfjax.inference.classifier import Classifier, load
 from tfjax.progress import progress
-from tfjax.recipes.classifier import Classifier, load
+from tfjax.reports.tables import print_table
+from tfjax.runtime.batching import in_groups
 
 HEADER = ("path", "label", "probability")
 GROUP_FILES, GROUP_BYTES = 512, 2**25  # Read at a time. Compressed audio is many times larger in memory.

@@ -16,17 +16,17 @@ from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import output_path, writing
-from tfjax.cli.tables import print_table
 from tfjax.data.sources import read_corpus, read_noises
-from tfjax.detection.events import THRESHOLD, Event, find_sounds, join_sounds, require_detector
-from tfjax.detection.formats import write_events
-from tfjax.detection.scenes import EventScores, make_scenes, score_events
 from tfjax.errors import InputError
 from tfjax.evaluation.evaluator import check_clips
+from tfjax.evaluation.scenes import EventScores, make_scenes, score_events
 from tfjax.files import atomically
+from tfjax.inference.classifier import load
+from tfjax.inference.events import THRESHOLD, Event, find_sounds, join_sounds, require_detector
 from tfjax.progress import log, progress
-from tfjax.recipes.classifier import load
-from tfjax.training.devices import Devices
+from tfjax.reports.events import write_events
+from tfjax.reports.tables import print_table
+from tfjax.runtime.devices import Devices
 
 THRESHOLDS = sorted({0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, THRESHOLD})
 

@@ -13,8 +13,8 @@ from tfjax.cli import flags as shared
 from tfjax.cli.recipes import chosen_recipe, define_recipe
 from tfjax.data.sources import read_corpus
 from tfjax.errors import InputError
+from tfjax.jobs import train
 from tfjax.progress import log
-from tfjax.recipes.classifier import train
 
 
 def define(values: FlagValues) -> None:

@@ -5,7 +5,9 @@ import pytest
 
 from tests.helpers import noise, relative_error, tone, write_audio
 from tfjax import InputError
-from tfjax.data.audio import find_audio, prepare_clip, read_audio
+from tfjax.audio.clips import prepare_clip
+from tfjax.audio.finding import find_audio
+from tfjax.audio.reading import read_audio
 from tfjax.data.corpus import Clip
 
 

@@ -9,9 +9,9 @@ import jax
 from tfjax.errors import InputError
 from tfjax.files import open_text, remove, write_rows, write_text
 from tfjax.progress import log
+from tfjax.runtime.devices import Tree
+from tfjax.runtime.storage import load_arrays, save_arrays
 from tfjax.text import printable
-from tfjax.training.devices import Tree
-from tfjax.training.storage import load_arrays, save_arrays
 
 CHECKPOINTS = "checkpoints"
 KEEP = 2

@@ -10,9 +10,9 @@ import numpy as np
 
 from tfjax.errors import InputError, require_positive
 from tfjax.files import PARTIAL, remove, write_json
+from tfjax.runtime.checkpoints import CHECKPOINTS, Journal
+from tfjax.runtime.devices import Devices, from_first_process, is_first_process
 from tfjax.text import printable
-from tfjax.training.checkpoints import CHECKPOINTS, Journal
-from tfjax.training.devices import Devices, from_first_process, is_first_process
 
 DESCRIPTION = "run.json"
 

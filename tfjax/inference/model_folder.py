@@ -12,9 +12,9 @@ from tfjax.errors import InputError
 from tfjax.files import remove, write_json
 from tfjax.recipes.base import Recipe, Weights, from_settings
 from tfjax.recipes.registry import recipe_type
+from tfjax.runtime.checkpoints import CHECKPOINTS
+from tfjax.runtime.storage import digest_arrays, load_arrays, save_arrays
 from tfjax.text import printable
-from tfjax.training.checkpoints import CHECKPOINTS
-from tfjax.training.storage import digest_arrays, load_arrays, save_arrays
 
 FORMAT = 1
 INDEX = "model.json"

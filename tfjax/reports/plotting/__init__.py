@@ -1,8 +1,8 @@
 """Each function returns a Matplotlib figure. Users' text in it stays plain text."""
 
-from tfjax.plotting.figures import require_image_format, save_figure
-from tfjax.plotting.results import accuracy_curves, confusion_matrices, snr_estimates
-from tfjax.plotting.sounds import colour_channels, recording, windows
+from tfjax.reports.plotting.figures import require_image_format, save_figure
+from tfjax.reports.plotting.results import accuracy_curves, confusion_matrices, snr_estimates
+from tfjax.reports.plotting.sounds import colour_channels, recording, windows
 
 __all__ = [
     "accuracy_curves",

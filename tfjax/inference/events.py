@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfjax.data.audio import open_audio, read_blocks
-from tfjax.detection import stream
+from tfjax.audio.reading import open_audio, read_blocks
 from tfjax.errors import InputError
+from tfjax.inference import stream
+from tfjax.inference.classifier import Classifier
 from tfjax.progress import progress
 from tfjax.recipes.base import softmax
-from tfjax.recipes.classifier import Classifier
 from tfjax.recipes.robust import Listener, RobustRecipe
 
 THRESHOLD = 0.9  # With the odds below, about one false event in two minutes on validation noises.

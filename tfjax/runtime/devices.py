@@ -11,8 +11,8 @@ import numpy as np
 from jax import lax
 from jax.experimental import multihost_utils
 
-from tfjax.data.batching import Batch, pad_clips, plan_batches
 from tfjax.errors import InputError, require_count
+from tfjax.runtime.batching import Batch, pad_clips, plan_batches
 
 AXIS = "devices"
 

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import draw_stretches, load_noises, share_noises
-from tfjax.detection.events import Event
+from tfjax.inference.events import Event
 from tfjax.signal.arrays import SAMPLE_RATE
 from tfjax.signal.framing import audible_span
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import jax
 
-from tfjax.cli.tables import print_table
 from tfjax.evaluation.scores import Evaluation, with_means
 from tfjax.files import write_csv, write_json
 from tfjax.progress import log
-from tfjax.training.devices import Devices
+from tfjax.reports.tables import print_table
+from tfjax.runtime.devices import Devices
 
 LIBRARIES = ("tfjax", "jax", "jaxlib", "flax", "optax", "numpy", "scikit-learn", "soundfile", "soxr")
 RESULTS = "results.json"
@@ -64,7 +64,7 @@ def print_accuracies(systems: Mapping[str, Mapping[str, float]], provenance: str
 
 def write_report(folder: Path, name: str, evaluation: Evaluation, context: Mapping[str, Any]) -> None:
     """Writes the plots and the lists, and results.json last, with `context` beside the figures."""
-    from tfjax import plotting  # Matplotlib is slow to import.
+    from tfjax.reports import plotting  # Matplotlib is slow to import.
 
     title = f"{name} ({evaluation.provenance})" if evaluation.provenance else name
     plotting.save_figure(plotting.accuracy_curves({name: evaluation.accuracy}, title), folder / "accuracy.png")

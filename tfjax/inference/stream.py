@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from tfjax.data.audio import mix_down, require_format, resample_blocks
+from tfjax.audio.limits import require_format
+from tfjax.audio.samples import mix_down, resample_blocks
 from tfjax.features.powers import BandPowers, band_powers
 from tfjax.recipes.robust import WINDOWS_PER_CALL, Listener
-from tfjax.training.devices import Devices
+from tfjax.runtime.devices import Devices
 
 CHUNK_FRAMES = 2048
 

@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from tfjax.data.batching import bucketed
-from tfjax.detection.events import Event
 from tfjax.features.centrist import centrist_image
 from tfjax.features.fusion import Fusion, fuse, fused_windows
 from tfjax.features.images import Feature, feature_image
-from tfjax.plotting.figures import MOST_LABELS, new_figure
+from tfjax.inference.events import Event
+from tfjax.reports.plotting.figures import MOST_LABELS, new_figure
+from tfjax.runtime.batching import bucketed
 from tfjax.signal.framing import frame_count
 from tfjax.signal.texture import jet
 from tfjax.text import printable

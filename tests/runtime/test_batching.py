@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfjax.data.batching import plan_batches
-from tfjax.training.devices import Devices
+from tfjax.runtime.batching import plan_batches
+from tfjax.runtime.devices import Devices
 
 
 @given(st.lists(st.integers(1, 10**6), max_size=200), st.integers(1, 4))

@@ -7,7 +7,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from tfjax.evaluation.scores import Outcomes
-from tfjax.plotting.figures import MOST_LABELS, new_figure
+from tfjax.reports.plotting.figures import MOST_LABELS, new_figure
 from tfjax.text import printable
 
 

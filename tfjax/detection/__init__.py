@@ -1,1 +1,0 @@
-"""Finding events in long recordings, writing them, and scoring them on generated scenes."""

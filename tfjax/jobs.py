@@ -1,0 +1,77 @@
+"""From a corpus and a recipe to a classifier."""
+
+import dataclasses
+from typing import Any
+
+from tfjax.data.corpus import Corpus
+from tfjax.data.noises import load_noises
+from tfjax.errors import InputError, require_count
+from tfjax.inference.classifier import Classifier, load
+from tfjax.recipes.base import Recipe
+from tfjax.recipes.registry import recipe_type
+from tfjax.runtime.runs import Run
+from tfjax.text import some_of
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Job:
+    """All that decides what is learnt, checked and loaded."""
+
+    recipe: Recipe
+    corpus: Corpus
+    noises: Corpus | None
+    seed: int
+
+    @classmethod
+    def prepare(cls, recipe: Recipe, corpus: Corpus, noises: Corpus | None, seed: int) -> "Job":
+        require_count(0, seed=seed)
+        if noises is not None and not recipe.trains_in_noise:
+            raise InputError(f"the {recipe.name} recipe trains on clean clips, so it takes no training noise")
+        corpus = corpus.part("train")
+        if len(corpus.labels) < 2:
+            raise InputError(f"training needs at least two classes, and the data has only {some_of(corpus.labels)}")
+        noises = load_noises(noises, recipe.sample_rate) if noises else None
+        return cls(recipe, corpus.load(recipe.sample_rate), noises, seed)
+
+    def description(self) -> dict[str, Any]:
+        return {
+            "recipe": self.recipe.name,
+            "seed": self.seed,
+            "data": {
+                "clips": len(self.corpus),
+                "classes": len(self.corpus.labels),
+                "digest": self.corpus.digest,
+            },
+            "train_noise": self.noises.digest if self.noises else None,
+            "settings": self.recipe.settings(),
+        }
+
+    def fit(self, run: Run) -> Classifier:
+        weights = self.recipe.fit(self.corpus, self.noises, self.seed, run)
+        digests = frozenset(clip.digest for clip in self.corpus.clips if clip.digest)
+        return Classifier(self.recipe, self.corpus.labels, weights, digests, run.devices)
+
+
+def train(
+    corpus: Corpus,
+    recipe: Recipe | str = "robust",
+    *,
+    noises: Corpus | None = None,
+    seed: int = 0,
+    run: Run | None = None,
+) -> Classifier:
+    """Trains on the corpus's "train" clips, or on all of them where it has no split.
+
+    `recipe` is a config, or a recipe's name for its defaults. `noises` are recordings to train in.
+    Where `run` has a folder, that becomes the model folder.
+    """
+    recipe = recipe_type(recipe)() if isinstance(recipe, str) else recipe
+    job, run = Job.prepare(recipe, corpus, noises, seed), run or Run()
+    if not run.begin(job.description()):
+        assert run.folder is not None
+        return load(run.folder, run.devices)
+    classifier = job.fit(run)
+    if run.own_folder:
+        classifier.save(run.own_folder, overwrite=True)
+    run.finish()
+    return classifier
