@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfjax.audio.reading import open_audio, read_blocks
+from tfjax.audio.reading import open_audio
 from tfjax.errors import InputError
 from tfjax.inference import stream
 from tfjax.inference.classifier import Classifier
@@ -46,14 +46,14 @@ def detect(classifier: Classifier, audio: Any, sample_rate: float, *, threshold:
 def detect_file(classifier: Classifier, path: str | Path, *, threshold: float = THRESHOLD) -> Iterator[Event]:
     """`detect`, for a file of any length."""
     require_detector(classifier, threshold)
-    with open_audio(Path(path)) as file, progress("Listening", file.frames) as advance:
+    with open_audio(Path(path)) as file, progress("Listening", file.frames or 2**63) as advance:
 
         def blocks() -> Iterator[np.ndarray]:
-            for block in read_blocks(file):
+            for block in file.blocks():
                 yield block
                 advance(len(block))
 
-        yield from detect(classifier, blocks(), file.samplerate, threshold=threshold)
+        yield from detect(classifier, blocks(), file.sample_rate, threshold=threshold)
 
 
 def require_detector(classifier: Classifier, threshold: float = THRESHOLD) -> None:
