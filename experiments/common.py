@@ -9,6 +9,7 @@ from absl import flags
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
+from tfjax.cli.outputs import REPORT_FILES, RUN_FILES, Source, matching, protect, protect_from_sweep, protect_inputs
 from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
@@ -16,11 +17,14 @@ from tfjax.data.sources import read_corpus, read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.inference.classifier import Classifier
-from tfjax.jobs import Job
+from tfjax.jobs import Job, save_model
 from tfjax.progress import log
 from tfjax.recipes.base import Recipe
 from tfjax.reports.evaluations import RESULTS, Stopwatch, environment, print_accuracies, write_report
+from tfjax.runtime.hosts import on_first_process
 from tfjax.runtime.runs import Run
+
+SWEEP_FILES = (RESULTS, "table.md", "accuracy.png", "figure[0-9].png")
 
 
 def define_flags(values: FlagValues) -> None:
@@ -44,11 +48,12 @@ class Experiment:
     stopwatch: Stopwatch
 
     @classmethod
-    def start(cls, values: FlagValues, name: str, sample_rate: int) -> "Experiment":
+    def start(cls, values: FlagValues, name: str, sample_rate: int, saves_model: bool = False) -> "Experiment":
         """Checks the flags and reads every file, before anything is written."""
         run, stopwatch = shared.start_run(values, name), Stopwatch()
         with stopwatch.stage("read", f"Reading {values.data or 'the built-in synthetic sounds'}"):
             corpus, noises = read_corpus(values.data), read_noises(values.noise)
+            on_first_process(lambda: _protect(run, saves_model, [values.data, corpus, noises]))
             noises, corpus = load_noises(noises, sample_rate), corpus.load(sample_rate)
         return cls(values, run, corpus, noises, stopwatch)
 
@@ -98,6 +103,15 @@ class Experiment:
         return evaluate(classifier, corpus, self.noises, snrs=snrs, seed=seed, every_noise=self.values.every_noise)
 
 
+def _protect(run: Run, saves_model: bool, inputs: list[Source]) -> None:
+    assert run.folder is not None
+    if saves_model:
+        protect(matching(run.folder, REPORT_FILES), inputs)
+        protect_inputs(matching(run.folder, RUN_FILES), inputs)
+    else:
+        protect_from_sweep(run.folder, SWEEP_FILES, inputs)
+
+
 def run_system(
     values: FlagValues,
     name: str,
@@ -106,7 +120,7 @@ def run_system(
     clips_per_class: int | None = None,
 ) -> None:
     """Trains and tests one system. The run's folder gets the report, and is a model folder too."""
-    experiment = Experiment.start(values, recipe.name, recipe.sample_rate)
+    experiment = Experiment.start(values, recipe.name, recipe.sample_rate, saves_model=True)
     run, stopwatch, corpus = experiment.run, experiment.stopwatch, experiment.corpus.with_split(values.seed)
     examples = corpus.part("train").sample(clips_per_class, values.seed) if clips_per_class else corpus
     job = Job.prepare(recipe, examples, train_noises, values.seed)
@@ -115,8 +129,7 @@ def run_system(
             "train", f"Training {name} on {len(job.corpus)} clips of {len(job.corpus.labels)} classes"
         ):
             classifier = job.fit(run)
-            if run.own_folder:
-                classifier.save(run.own_folder, overwrite=True)
+            save_model(classifier, run)
         with stopwatch.stage("test", f"Testing on {len(corpus.part('test'))} clips"):
             evaluation = experiment.evaluate(classifier, corpus, values.seed)
         if run.own_folder:

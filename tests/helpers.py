@@ -59,3 +59,7 @@ def run_python(*arguments, **options):
     out, err = process.communicate(timeout=600)
     assert process.returncode == 0, err
     return out
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -9,6 +9,7 @@ from tfjax.errors import InputError, require_count
 from tfjax.inference.classifier import Classifier, load
 from tfjax.recipes.base import Recipe
 from tfjax.recipes.registry import recipe_type
+from tfjax.runtime.hosts import folder_of_first_process, on_first_process
 from tfjax.runtime.runs import Run
 from tfjax.text import some_of
 
@@ -62,16 +63,32 @@ def train(
 ) -> Classifier:
     """Trains on the corpus's "train" clips, or on all of them where it has no split.
 
-    `recipe` is a config, or a recipe's name for its defaults. `noises` are recordings to train in.
-    Where `run` has a folder, that becomes the model folder.
+    Args:
+        corpus: The labelled sounds.
+        recipe: A recipe's config, or its name for its defaults.
+        noises: Recordings to train in, for a recipe that trains in noise.
+        seed: Decides the first weights, the noise and the order of batches.
+        run: The devices, and a folder for checkpoints, which becomes the model folder. By default, every device
+            is used and nothing is written.
+
+    Returns:
+        The classifier, on every host.
     """
     recipe = recipe_type(recipe)() if isinstance(recipe, str) else recipe
-    job, run = Job.prepare(recipe, corpus, noises, seed), run or Run()
-    if not run.begin(job.description()):
-        assert run.folder is not None
-        return load(run.folder, run.devices)
-    classifier = job.fit(run)
-    if run.own_folder:
-        classifier.save(run.own_folder, overwrite=True)
-    run.finish()
-    return classifier
+    run = run or Run()
+    with run.claim():
+        job = Job.prepare(recipe, corpus, noises, seed)
+        if not run.begin(job.description()):
+            assert run.folder is not None
+            with folder_of_first_process(run.folder) as folder:
+                return load(folder, run.devices)
+        classifier = job.fit(run)
+        save_model(classifier, run)
+        run.finish()
+        return classifier
+
+
+def save_model(classifier: Classifier, run: Run) -> None:
+    """Saves into the folder of a claimed run, if it has one. Every process waits until the model is on disk."""
+    if (folder := run.folder) is not None:
+        on_first_process(lambda: classifier.save(folder, overwrite=True))

@@ -16,7 +16,7 @@ from absl import flags
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
-from tfjax.cli.batch import output_path
+from tfjax.cli.outputs import output_folder
 from tfjax.cli.program import run_program
 from tfjax.errors import InputError, require_choice
 from tfjax.files import write_json
@@ -35,7 +35,7 @@ def define(values: FlagValues) -> None:
 
 
 def main(values: FlagValues) -> None:
-    out = output_path(values, folder=True) if values.out else shared.new_folder("benchmark")
+    out = output_folder(values) if values.out else shared.new_folder("benchmark")
     if missing := [name for name in PEERS if not importlib.util.find_spec(name)]:
         raise InputError(f"{missing[0]} is not installed; run this as TFJAX_EXTRAS=bench launch/local.sh ...")
     from experiments.benchmark import commands, features, networks

@@ -10,15 +10,20 @@ import tfjax
 from tests.helpers import start_python
 
 
-def start(folder, *flags, **env):
-    return start_python("-m", "tests.training.worker", f"--out={folder}", *flags, env={"JAX_PLATFORMS": "cpu", **env})
+def start(folder, *flags, program="worker", **env):
+    environment = {"JAX_PLATFORMS": "cpu", **env}
+    return start_python("-m", f"tests.training.{program}", f"--out={folder}", *flags, env=environment)
 
 
-def start_pair(folder, *flags):
+def start_pair(folder, *flags, program="worker"):
+    """Two hosts on loopback. They share no disk, so the second one's --out is somewhere else."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         joining = "--multihost", f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--processes=2"
-    return [start(folder, *flags, *joining, f"--process_id={rank}", no_proxy="127.0.0.1") for rank in range(2)]
+    return [
+        start(out, *flags, *joining, f"--process_id={rank}", program=program, no_proxy="127.0.0.1")
+        for rank, out in enumerate((folder, folder / "other host"))
+    ]
 
 
 def finish(*processes, status=0):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tests.training.processes import checkpoints, finish, start, wait_for, weights
-from tfjax import InputError, Run
+from tests.training.worker import corpus
+from tfjax import InputError, Run, train
 from tfjax.training.loop import Examples, fit
 from tfjax.training.step import Objective, Optimiser
 
@@ -30,7 +31,12 @@ def test_a_run_that_is_stopped_starved_of_disk_and_killed_ends_as_an_unbroken_on
 
     process = start(broken, *FLAGS, "--checkpoint_seconds=0")
     wait_for(lambda: len(checkpoints(broken)) > 1 and any(broken.glob("checkpoints/loss/.partial*")), process)
-    process.kill()
+    process.send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(InputError, match="in use by another run"):
+            train(corpus(), run=Run(broken, resume=True))
+    finally:
+        process.kill()
     finish(process, status=-signal.SIGKILL)
 
     finish(start(broken, *FLAGS))

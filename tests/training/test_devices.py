@@ -1,5 +1,9 @@
 """What is learnt does not depend on the devices or the hosts."""
 
+import re
+import signal
+import socket
+
 import numpy as np
 import pytest
 
@@ -46,6 +50,19 @@ def test_when_one_host_dies_the_other_fails_and_the_job_resumes(tmp_path):
     assert survivor.returncode != 0
     [messages] = finish(start(tmp_path, *flags, "--checkpoint_seconds=99"))
     assert "Resuming from step" in messages and len((tmp_path / "loss.csv").read_text().splitlines()) == 201
+
+
+def test_hosts_stop_resume_and_refuse_together(tmp_path):
+    digest = re.compile("weights [0-9a-f]+")
+    messages = finish(*start_pair(tmp_path, "--resume", "train", program="hosts"))
+    assert all("stopped at step 10" in text for text in messages)
+    assert f"{tmp_path} on the host {socket.gethostname()}" in messages[0]
+    trained = digest.findall(messages[0])
+
+    messages = finish(*start_pair(tmp_path, "--resume", "reopen", program="hosts"), status=-signal.SIGTERM)
+    assert [digest.findall(text) for text in messages] == [trained, trained] and len(trained) == 1
+    assert all("seed was 0 and is now 1" in text and "already exists" in text for text in messages)
+    assert not (tmp_path / "other host").exists()
 
 
 @pytest.mark.parametrize("size", [1, 21, 22, 100])

@@ -5,6 +5,7 @@ import datetime
 import logging
 import os
 import re
+import socket
 import uuid
 from pathlib import Path
 
@@ -13,10 +14,13 @@ from absl import flags
 from absl.flags import FlagValues
 
 from tfjax.audio.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from tfjax.cli.outputs import protect
+from tfjax.cli.program import until_exit
 from tfjax.errors import InputError
 from tfjax.features.images import FEATURES
 from tfjax.progress import log
 from tfjax.runtime.devices import Devices, is_first_process
+from tfjax.runtime.hosts import on_first_process
 from tfjax.runtime.runs import Run
 from tfjax.signal.arrays import SAMPLE_RATE
 
@@ -96,6 +100,8 @@ def _join_hosts(values: FlagValues) -> None:
     explicit = None not in ranks
     if not explicit and any(value is not None for value in ranks):
         raise InputError("give all of --coordinator, --processes and --process_id, or none")
+    # This service takes SIGTERM over, for programs that ask it when to stop. Others would run on as if none had come.
+    jax.config.update("jax_enable_preemption_service", False)
     try:
         jax.distributed.initialize(
             *ranks,
@@ -111,8 +117,18 @@ def new_folder(name: str) -> Path:
 
 
 def start_run(values: FlagValues, name: str) -> Run:
-    """The run that the flags describe. It refuses a folder that is in use, and writes nothing yet."""
+    """The run that the flags describe, with its folder claimed until the program ends."""
     if values.resume and not values.out:
         raise InputError("--resume needs the run's folder as --out")
     folder = Path(values.out) if values.out else new_folder(name)
-    return Run(folder, start_devices(values), values.checkpoint_seconds, values.resume, values.overwrite)
+    run = Run(folder, start_devices(values), values.checkpoint_seconds, values.resume, values.overwrite)
+    on_first_process(lambda: protect([folder], []))
+    until_exit(run.claim())
+    if jax.process_count() > 1:
+        log.info("Process 0 of %d writes to %s", jax.process_count(), located(folder))
+    return run
+
+
+def located(folder: Path) -> str:
+    """A folder for a message, with its host where there are several. Process 0 need not be on the first of them."""
+    return f"{folder.absolute()} on the host {socket.gethostname()}" if jax.process_count() > 1 else str(folder)

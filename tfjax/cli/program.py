@@ -1,5 +1,7 @@
 """What every program does around its own work: flags, help, set-up, and errors without tracebacks."""
 
+import contextlib
+import contextvars
 import inspect
 import io
 import logging
@@ -9,14 +11,15 @@ import sys
 import textwrap
 from collections.abc import Callable, Sequence
 
-import jax
-import platformdirs
 from absl import flags
 from absl.flags import FlagValues
 
 from tfjax.errors import InputError
 from tfjax.progress import log
+from tfjax.runtime.compilation import caching_compilations
 from tfjax.text import printable
+
+_resources: contextvars.ContextVar[contextlib.ExitStack] = contextvars.ContextVar("resources")
 
 
 def run_program(
@@ -46,8 +49,9 @@ def run_program(
             inspect.signature(main).bind(values, *positional)
         except TypeError as error:
             raise InputError(f"{error}; see --help") from None
-        _cache_compilations()
-        return main(values, *positional) or 0
+        with caching_compilations(), contextlib.ExitStack() as resources:
+            resources.callback(_resources.reset, _resources.set(resources))
+            return main(values, *positional) or 0
     except BrokenPipeError:  # The reader has gone, as `head` does. Python would complain at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -63,6 +67,11 @@ def run_program(
         log.setLevel(logging.NOTSET)
         log.propagate = True
     return 1
+
+
+def until_exit(context: contextlib.AbstractContextManager[None]) -> None:
+    """Enters a context, such as a lock, which is left when the running program's `main` ends."""
+    _resources.get().enter_context(context)
 
 
 class _Messages(logging.Handler):
@@ -82,10 +91,3 @@ def _help(doc: str, values: FlagValues) -> str:
         head = f"  --{'[no]' if default is True else ''}{name}".ljust(23)
         lines.append(textwrap.fill(text, 100, initial_indent=f"{head} ", subsequent_indent=" " * 24))
     return "\n".join(lines)
-
-
-def _cache_compilations() -> None:
-    """JAX runs what it finds in this cache, so it lies in the user's own folder."""
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("tfjax") / "compiled"))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

@@ -14,6 +14,7 @@ from tfjax.inference.model_folder import read_model, write_model
 from tfjax.recipes.base import Predictor, Recipe, Weights
 from tfjax.runtime.batching import in_groups
 from tfjax.runtime.devices import Devices
+from tfjax.runtime.locks import lock_folder
 
 GROUP_CLIPS, GROUP_SAMPLES = 2048, 2**26  # The most that is in work at a time.
 
@@ -54,7 +55,8 @@ class Classifier:
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Writes a model folder. A model that is already there stays whole until the new one is."""
-        write_model(Path(folder), self.recipe, self.labels, self.weights, self.trained_on, overwrite)
+        with lock_folder(Path(folder)):
+            write_model(Path(folder), self.recipe, self.labels, self.weights, self.trained_on, overwrite)
 
     @functools.cached_property
     def _predictor(self) -> Predictor:

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from tfjax.errors import InputError
-from tfjax.files import remove, write_json
+from tfjax.files import detach, remove, write_json
 from tfjax.recipes.base import Recipe, Weights, from_settings
 from tfjax.recipes.registry import recipe_type
 from tfjax.runtime.checkpoints import CHECKPOINTS
@@ -45,6 +45,7 @@ def write_model(
         "weights": name,
         "trained_on": sorted(trained_on),
     }
+    detach(folder / INDEX)
     write_json(folder / INDEX, index)
     for path in folder.iterdir():
         if WEIGHTS.fullmatch(path.name) and path.name != name:

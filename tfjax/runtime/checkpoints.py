@@ -7,7 +7,7 @@ from pathlib import Path
 import jax
 
 from tfjax.errors import InputError
-from tfjax.files import open_text, remove, write_rows, write_text
+from tfjax.files import detach, open_text, remove, write_rows, write_text
 from tfjax.progress import log
 from tfjax.runtime.devices import Tree
 from tfjax.runtime.storage import load_arrays, save_arrays
@@ -62,6 +62,7 @@ class Journal:
     def start_log(self, step: int) -> None:
         """Keeps the rows up to `step`. Later ones are from work that was lost and will be done again."""
         rows = self._log.read_text().splitlines(keepends=True)[1 : step + 1] if step and self._log.exists() else []
+        detach(self._log)
         write_text(self._log, LOG_HEADER + "".join(rows))
 
     def append_log(self, rows: Iterable[Sequence[object]]) -> None:

@@ -21,7 +21,11 @@ Tree = Any
 
 @dataclasses.dataclass(frozen=True)
 class Devices:
-    """The first `limit` devices of every process, or all of them."""
+    """The first `limit` devices of every process, or all of them.
+
+    Args:
+        limit: How many devices to use on each host. None takes all that JAX sees.
+    """
 
     limit: int | None = None
 

@@ -1,17 +1,21 @@
 """A run: where and on what training happens. Nothing here changes what is learnt."""
 
+import contextlib
 import dataclasses
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 
 from tfjax.errors import InputError, require_positive
-from tfjax.files import PARTIAL, remove, write_json
+from tfjax.files import PARTIAL, detach, remove, write_json
 from tfjax.runtime.checkpoints import CHECKPOINTS, Journal
 from tfjax.runtime.devices import Devices, from_first_process, is_first_process
+from tfjax.runtime.hosts import on_first_process
+from tfjax.runtime.locks import lock_folder
 from tfjax.text import printable
 
 DESCRIPTION = "run.json"
@@ -19,7 +23,18 @@ DESCRIPTION = "run.json"
 
 @dataclasses.dataclass(frozen=True)
 class Run:
-    """With a `folder`, training keeps checkpoints and a loss log there. Only the first process touches it."""
+    """Where training keeps its work, and the devices that it runs on.
+
+    Args:
+        folder: Gets the checkpoints, the loss log and at the end the model. Only the first process touches it, and
+            only one run at a time. With None, nothing is written.
+        devices: The devices to split each batch over.
+        checkpoint_seconds: The time between checkpoints. With 0, one is saved every few steps.
+        resume: Go on with the run in `folder`, which must have the same data and settings, or start it if there is
+            none. A finished run gives its model.
+        overwrite: Replace what `folder` holds, each time that this run is used. Without this or `resume`, a folder
+            that holds anything is refused.
+    """
 
     folder: Path | None = None
     devices: Devices = dataclasses.field(default_factory=Devices)
@@ -34,10 +49,8 @@ class Run:
             raise InputError("choose one of --resume and --overwrite")
         if self.folder is not None:
             object.__setattr__(self, "folder", Path(self.folder))
-        if (folder := self.own_folder) and not self.overwrite:
-            resumable = (folder / DESCRIPTION).exists()
-            if not (resumable and self.resume):
-                require_unused(folder, "; --resume goes on with it" if resumable else "")
+        if self.folder is not None and jax.process_count() == 1:  # Several hosts are refused together, by `claim`.
+            self._require_usable(self.folder)
 
     @property
     def own_folder(self) -> Path | None:
@@ -47,19 +60,20 @@ class Run:
     def journal(self, stage: str) -> Journal | None:
         return Journal(self.own_folder, stage) if self.own_folder else None
 
+    @contextlib.contextmanager
+    def claim(self) -> Iterator[None]:
+        """Holds the folder against other runs, and checks what it holds now. Every process must enter this."""
+        with contextlib.ExitStack() as stack:
+            if (folder := self.folder) is not None:
+                on_first_process(lambda: stack.enter_context(self._holding(folder)))
+            yield
+
     def begin(self, description: dict[str, Any]) -> bool:
-        """Records what the run is, or checks that a resumed one is the same. False if it is already finished."""
-        unfinished = True
-        if folder := self.own_folder:
-            if self.resume and (folder / DESCRIPTION).exists():
-                _require_same(folder, json.loads((folder / DESCRIPTION).read_text()), description)
-                unfinished = (folder / CHECKPOINTS).exists()
-            else:
-                # In this order, no kill can leave old checkpoints under a new description.
-                self.finish()
-                (folder / CHECKPOINTS).mkdir(parents=True)
-                write_json(folder / DESCRIPTION, description)
-        return bool(from_first_process(np.int32(unfinished)))
+        """Records what a claimed run is, or checks that a resumed one is the same. False if it is already finished."""
+        if (folder := self.folder) is None:
+            return True
+        unfinished = on_first_process(lambda: self._record(folder, description))
+        return bool(from_first_process(np.int32(bool(unfinished))))
 
     def finish(self) -> None:
         """Drops the checkpoints, once the results are on disk."""
@@ -71,6 +85,28 @@ class Run:
                 raise InputError(f"{printable(folder / CHECKPOINTS)}: tfjax did not write it, and will not remove it")
             for leftover in folder.glob(f"{PARTIAL}*"):
                 remove(leftover)
+
+    @contextlib.contextmanager
+    def _holding(self, folder: Path) -> Iterator[None]:
+        with lock_folder(folder):
+            self._require_usable(folder)
+            yield
+
+    def _require_usable(self, folder: Path) -> None:
+        resumable = (folder / DESCRIPTION).exists()
+        if not (self.overwrite or (resumable and self.resume)):
+            require_unused(folder, "; --resume goes on with it" if resumable else "")
+
+    def _record(self, folder: Path, description: dict[str, Any]) -> bool:
+        if self.resume and (folder / DESCRIPTION).exists():
+            _require_same(folder, json.loads((folder / DESCRIPTION).read_text()), description)
+            return (folder / CHECKPOINTS).exists()
+        # In this order, no kill can leave old checkpoints under a new description.
+        self.finish()
+        (folder / CHECKPOINTS).mkdir(parents=True)
+        detach(folder / DESCRIPTION)
+        write_json(folder / DESCRIPTION, description)
+        return True
 
 
 def require_unused(path: Path, hint: str = "") -> None:

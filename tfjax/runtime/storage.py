@@ -1,7 +1,10 @@
 """Nested dicts of plain arrays on disk. The only module that uses orbax."""
 
+import contextlib
 import hashlib
+import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,28 +12,35 @@ import jax
 import numpy as np
 
 from tfjax.errors import InputError
-from tfjax.files import atomically
+from tfjax.files import atomically, real_path
 from tfjax.text import printable
+
+MANIFEST = "manifest.ocdbt"
+PLAIN_NAME = re.compile(r"[\w .-]+(?<!\.__lock)")  # TensorStore keeps that suffix for itself.
 
 
 def save_arrays(folder: Path, arrays: dict[str, Any]) -> None:
-    """Writes a new folder, which appears whole or not at all."""
+    """Writes a new folder, which appears only once it has been read back whole."""
     try:
         with atomically(folder) as partial:
             arrays = jax.tree.map(np.asarray, arrays)
-            _require_room(folder.parent, arrays)
-            _checkpointer().save(partial.resolve(), arrays)
+            _require_room(partial.parent, arrays)
+            with _plainly_named(partial.parent) as parent:
+                _checkpointer().save(parent / partial.name, arrays)
             # Orbax notes the folder's whole path here, which would travel with a model that is shared.
             for marker in partial.glob("commit_success.txt"):
                 marker.write_text("")
+            if digest_arrays(load_arrays(partial)) != digest_arrays(arrays):
+                raise OSError("it reads back with other values")
     except (OSError, ValueError) as error:  # TensorStore reports a failed write as a ValueError.
         raise InputError(f"{printable(folder)}: could not be written: {_cause(error)}") from error
 
 
 def load_arrays(folder: Path) -> dict[str, Any]:
-    """Reads NumPy arrays, so that the devices that saved them do not matter."""
+    """Reads NumPy arrays, so that the devices that saved them do not matter. The folder is left as it is."""
     try:
-        return _checkpointer().restore(folder.resolve())
+        with _merged(real_path(folder)) as whole, _plainly_named(whole) as plain:
+            return _checkpointer().restore(plain)
     except Exception as error:  # A damaged folder fails in many ways, one of them a bare Exception.
         raise InputError(f"{printable(folder)}: damaged or half copied: {_cause(error)}") from error
 
@@ -40,6 +50,36 @@ def digest_arrays(arrays: dict[str, Any]) -> str:
     for leaf in jax.tree.leaves(arrays):
         digest.update(np.ascontiguousarray(leaf).data)
     return digest.hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def _plainly_named(folder: Path) -> Iterator[Path]:
+    """The folder, or a link to it: Orbax takes a path for a glob pattern, and TensorStore takes `\\` for `/`."""
+    if all(map(PLAIN_NAME.fullmatch, folder.parts[1:])):
+        yield folder
+    else:
+        with _links({"folder": folder}) as links:
+            yield links / "folder"
+
+
+def _merged(folder: Path) -> contextlib.AbstractContextManager[Path]:
+    """The folder, or a view of it where Orbax never merged the writing process's store into the top one.
+
+    tfjax 0.1.0 left such folders under a path with brackets. One process wrote them, so its store has every array.
+    """
+    stores = [manifest.parent for manifest in folder.glob(f"ocdbt.process_*/{MANIFEST}")]
+    if (folder / MANIFEST).exists() or len(stores) != 1:
+        return contextlib.nullcontext(folder)
+    return _links({path.name: path for path in (*folder.iterdir(), *stores[0].iterdir())})
+
+
+@contextlib.contextmanager
+def _links(targets: dict[str, Path]) -> Iterator[Path]:
+    """A temporary folder of symbolic links."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, target in targets.items():
+            Path(scratch, name).symlink_to(target, target.is_dir())
+        yield Path(scratch)
 
 
 def _require_room(folder: Path, arrays: dict[str, Any]) -> None:

@@ -15,6 +15,7 @@ from tfjax.errors import InputError
 from tfjax.progress import progress
 from tfjax.runtime.checkpoints import Journal
 from tfjax.runtime.devices import Devices, Tree, first_copy, from_first_process
+from tfjax.runtime.hosts import largest_of_processes, on_first_process
 from tfjax.runtime.runs import Run
 from tfjax.training.step import Minibatch, Objective, Optimiser, State, train_steps
 
@@ -59,7 +60,7 @@ def fit(
     steps = epochs * objective.optimiser.steps_per_epoch(examples.size)
     state = initial_state(objective, variables, seed)
     if run.resume:
-        state = from_first_process(journal.restore(state) if journal else state)
+        state = from_first_process(on_first_process(lambda: journal and journal.restore(state)) or state)
     step = int(state.step)
     if journal:
         journal.start_log(step)
@@ -82,9 +83,11 @@ def fit(
                 journal.save(_finite(first_copy(state), step, journal), step)
                 saved_at = time.monotonic()
             if stop:
-                raise Interrupted(int(stop), step)
-    if signals and jax.process_count() == 1:  # It came during the last steps, which have been saved.
-        raise Interrupted(signals[0], step)
+                break
+        # A signal during the last steps has reached only its own process. This also waits for the last checkpoint.
+        agreed = largest_of_processes(max(signals, default=0))
+    if number := agreed or max(signals, default=0):
+        raise Interrupted(number, step)
     return _finite(first_copy(state.variables), step, journal)
 
 

@@ -11,6 +11,7 @@ import functools
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
+from tfjax.cli.outputs import REPORT_FILES, protect_from_sweep
 from tfjax.cli.recipes import chosen_recipe, define_recipe
 from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
@@ -37,6 +38,8 @@ def main(values: FlagValues, DATA: str) -> None:
     run, stopwatch = shared.start_run(values, "crossvalidate"), Stopwatch()
     recipe, train_noises = chosen_recipe(values, values.recipe)
     corpus, noises = read_corpus(DATA), load_noises(read_noises(values.noise), recipe.sample_rate)
+    assert run.folder is not None
+    protect_from_sweep(run.folder, REPORT_FILES, [DATA, corpus, noises, train_noises])
     fold_splits(corpus)  # Refuses a corpus without folds before its audio is read.
     corpus = corpus.load(recipe.sample_rate)
     splits = dict(fold_splits(corpus))
@@ -61,7 +64,6 @@ def main(values: FlagValues, DATA: str) -> None:
         "clips": {"test": len(corpus), "classes": len(corpus.labels)},
         "seconds": stopwatch.seconds,
     }
-    assert run.folder is not None
     write_report(run.folder, recipe.name, pooled, context | environment(run.devices))
     run.finish()
     print_accuracies(rows, pooled.provenance)

@@ -15,7 +15,8 @@ from absl import flags
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
-from tfjax.cli.batch import Inputs, output_path, writing
+from tfjax.cli.batch import Inputs
+from tfjax.cli.outputs import output_file, writing
 from tfjax.errors import InputError
 from tfjax.inference.classifier import load
 from tfjax.inference.events import THRESHOLD, Event, detect_file, require_detector
@@ -40,7 +41,7 @@ def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
     inputs = Inputs([AUDIO, *more])
     if values.format in ONE_RECORDING and len(inputs.files) > 1:
         raise InputError(f"--format={values.format} describes one recording, and {len(inputs.files)} were given")
-    out = output_path(values, inputs.files) if values.out else None
+    out = output_file(values, inputs.files, MODEL) if values.out else None
     classifier = load(MODEL, Devices(1))
     require_detector(classifier, values.threshold)
 
@@ -50,7 +51,7 @@ def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
                 yield from ((path, event) for event in detect_file(classifier, path, threshold=values.threshold))
 
     if out or values.format != "csv":
-        with writing(out) if out else contextlib.nullcontext(sys.stdout) as file:
+        with writing(out, inputs.all_failed) if out else contextlib.nullcontext(sys.stdout) as file:
             write_events(file, events(), values.format, classifier.sample_rate / 2)
     else:
         print_rows(CSV_HEADER, csv_rows(events()))

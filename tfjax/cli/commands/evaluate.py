@@ -10,7 +10,7 @@ the confusion matrices and the list of wrong clips.
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
-from tfjax.cli.batch import output_path
+from tfjax.cli.outputs import REPORT_FILES, matching, output_folder, protect
 from tfjax.data.sources import read_corpus, read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.inference.classifier import load
@@ -25,9 +25,11 @@ def define(values: FlagValues) -> None:
 
 
 def main(values: FlagValues, MODEL: str, DATA: str) -> None:
-    out = output_path(values, folder=True) if values.out else shared.new_folder("evaluate")
+    out = output_folder(values) if values.out else shared.new_folder("evaluate")
     classifier, stopwatch = load(MODEL, shared.start_devices(values)), Stopwatch()
-    corpus, noises = read_corpus(DATA).part("test"), read_noises(values.noise)
+    data, noises = read_corpus(DATA), read_noises(values.noise)
+    protect(matching(out, REPORT_FILES), [DATA, data, noises], MODEL)
+    corpus = data.part("test")
     with stopwatch.stage("test", f"Testing on {len(corpus)} clips"):
         evaluation = evaluate(classifier, corpus, noises, seed=values.seed, every_noise=values.every_noise)
     context = {

@@ -17,7 +17,8 @@ from absl.flags import FlagValues
 
 from tfjax.audio.reading import read_resampled
 from tfjax.cli import flags as shared
-from tfjax.cli.batch import Inputs, output_path
+from tfjax.cli.batch import Inputs
+from tfjax.cli.outputs import output_folder, protect
 from tfjax.features.images import Feature, feature_image, require_features
 from tfjax.files import atomically
 from tfjax.progress import log, progress
@@ -33,11 +34,13 @@ def define(values: FlagValues) -> None:
 
 def main(values: FlagValues, AUDIO: str, *more: str) -> int:
     require_features(values.features)
-    out, inputs = output_path(values, folder=True), Inputs([AUDIO, *more])
+    out, inputs = output_folder(values), Inputs([AUDIO, *more])
+    targets = [out / name for name in _output_names(inputs.files)]
+    protect(targets, inputs.files)
     features = [Feature(name, values.sample_rate, values.bins or None) for name in values.features]
     written = 0
     with progress("Transforming", len(inputs.files)) as advance:
-        for file, name in zip(inputs.files, _output_names(inputs.files), strict=True):
+        for file, target in zip(inputs.files, targets, strict=True):
             with inputs.surviving():
                 audio, length = bucketed(read_resampled(file, values.sample_rate))
                 arrays = {}
@@ -46,7 +49,7 @@ def main(values: FlagValues, AUDIO: str, *more: str) -> int:
                     arrays[feature.name] = image = image[: frame_count(length, feature.hop)]
                     arrays[f"{feature.name}_times"] = np.arange(len(image)) * feature.hop / feature.sample_rate
                     arrays[f"{feature.name}_frequencies"] = feature.frequencies()
-                with atomically(out / name) as partial:
+                with atomically(target) as partial:
                     np.savez(partial, allow_pickle=False, **arrays)
                 written += 1
             advance(1)

@@ -13,8 +13,8 @@ from absl.flags import FlagValues
 
 from tfjax.audio.reading import read_resampled
 from tfjax.cli import flags as shared
-from tfjax.cli.batch import output_path
 from tfjax.cli.commands.detect import define_threshold
+from tfjax.cli.outputs import output_file
 from tfjax.errors import InputError
 from tfjax.features.fusion import Fusion
 from tfjax.inference.classifier import load
@@ -32,7 +32,7 @@ def define(values: FlagValues) -> None:
 
 
 def main(values: FlagValues, AUDIO: str) -> None:
-    fusion, out = Fusion(tuple(values.features), values.sample_rate), output_path(values, [Path(AUDIO)])
+    fusion, out = Fusion(tuple(values.features), values.sample_rate), output_file(values, [AUDIO], values.model)
     plotting.require_image_format(out)
     if values["threshold"].present and not values.model:
         raise InputError("--threshold needs --model")

@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
-from tfjax.cli.batch import Inputs, output_path, writing
+from tfjax.cli.batch import Inputs
+from tfjax.cli.outputs import output_file, writing
 from tfjax.data.corpus import Clip, Corpus, try_loading
 from tfjax.errors import InputError
 from tfjax.files import write_rows
@@ -33,10 +34,10 @@ def define(values: FlagValues) -> None:
 
 def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
     inputs = Inputs([AUDIO, *more])
-    out = output_path(values, inputs.files) if values.out else None
+    out = output_file(values, inputs.files, MODEL) if values.out else None
     rows = _rows(load(MODEL, shared.start_devices(values)), inputs)
     if out:
-        with writing(out) as file:
+        with writing(out, inputs.all_failed) as file:
             write_rows(file, itertools.chain([HEADER], rows))
     else:
         print_table(HEADER, rows)

@@ -15,7 +15,7 @@ from absl import flags
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
-from tfjax.cli.batch import output_path, writing
+from tfjax.cli.outputs import matching, output_folder, protect, writing
 from tfjax.data.sources import read_corpus, read_noises
 from tfjax.errors import InputError
 from tfjax.evaluation.evaluator import check_clips
@@ -41,11 +41,13 @@ def define(values: FlagValues) -> None:
 def main(values: FlagValues, MODEL: str, DATA: str) -> None:
     if not -100 <= values.snr <= 100:
         raise InputError(f"--snr={values.snr} must be from -100 to 100")
-    out = output_path(values, folder=True) if values.out else None
+    out = output_folder(values) if values.out else None
     classifier, noises = load(MODEL, Devices(1)), read_noises(values.noise)
     require_detector(classifier)
-    rate = classifier.sample_rate
-    corpus = read_corpus(DATA).part("test").load(rate)
+    rate, data = classifier.sample_rate, read_corpus(DATA)
+    if out:
+        protect(matching(out, ("scene-[0-9]*.wav", "reference.csv")), [DATA, data, noises], MODEL)
+    corpus = data.part("test").load(rate)
     check_clips(classifier, corpus)
     if noises.synthetic:
         log.info("The noise is synthetic; --noise names recordings of your own")

@@ -7,14 +7,18 @@ DATA is a folder with a subfolder for each class, or a CSV file with the columns
 split column, only the train rows are used.
 """
 
+from pathlib import Path
+
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
+from tfjax.cli.outputs import RUN_FILES, matching, protect_inputs
 from tfjax.cli.recipes import chosen_recipe, define_recipe
 from tfjax.data.sources import read_corpus
 from tfjax.errors import InputError
 from tfjax.jobs import train
 from tfjax.progress import log
+from tfjax.runtime.hosts import on_first_process
 
 
 def define(values: FlagValues) -> None:
@@ -31,7 +35,9 @@ def main(values: FlagValues, DATA: str) -> None:
         raise InputError("--out is required: the model folder to write")
     run = shared.start_run(values, "train")
     recipe, noises = chosen_recipe(values, values.recipe)
-    corpus = read_corpus(DATA).part("train")
+    out, data = Path(values.out), read_corpus(DATA)
+    on_first_process(lambda: protect_inputs(matching(out, RUN_FILES), [DATA, data, noises]))
+    corpus = data.part("train")
     log.info("Training the %s recipe on %d clips of %d classes", recipe.name, len(corpus), len(corpus.labels))
     train(corpus, recipe, noises=noises, seed=values.seed, run=run)
-    log.info("The model is in %s", values.out)
+    log.info("The model is in %s", shared.located(out))
