@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs a command in the project's virtual environment, which it makes on first use and whenever
-# pyproject.toml changes. PYTHON names the interpreter; TFJAX_EXTRAS adds extras, as in "bench,cuda".
+# pyproject.toml changes. PYTHON names the interpreter to make it with, by default the first on PATH that is
+# new enough. TFJAX_EXTRAS adds extras, as in "bench,cuda".
 set -euo pipefail
 
 if [ $# -eq 0 ]; then
@@ -13,9 +14,34 @@ venv=$root/.venv
 extras=test${TFJAX_EXTRAS:+,$TFJAX_EXTRAS}
 stamp=$venv/installed-$extras.toml
 
-if ! cmp -s "$root/pyproject.toml" "$stamp"; then
+new_enough() {
+  "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+}
+
+find_python() {
+  local candidates=(python3 python3.{11..15} python) candidate
+  [ -z "${PYTHON:-}" ] || candidates=("$PYTHON")
+  for candidate in "${candidates[@]}"; do
+    if new_enough "$candidate"; then
+      echo "$candidate"
+      return
+    fi
+  done
+  echo "error: tfjax needs Python 3.11 or later, and found none in: ${candidates[*]}. Set PYTHON to one." >&2
+  return 1
+}
+
+if ! cmp -s "$root/pyproject.toml" "$stamp" || [ ! -x "$venv/bin/python" ]; then
+  if [ ! -x "$venv/bin/pip" ] || ! new_enough "$venv/bin/python"; then
+    python=$(find_python)
+    # Without --clear, the links to an interpreter that is too old, or gone, would stay.
+    if [ -f "$venv/pyvenv.cfg" ] && ! new_enough "$venv/bin/python"; then
+      "$python" -m venv --clear "$venv"
+    else
+      "$python" -m venv "$venv"
+    fi
+  fi
   echo "Installing tfjax[$extras] into $venv" >&2
-  [ -x "$venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$venv"
   "$venv/bin/python" -m pip install --quiet --editable "${root}[$extras]" >&2
   cp "$root/pyproject.toml" "$stamp"
 fi
