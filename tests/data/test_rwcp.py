@@ -36,11 +36,13 @@ def archive(rate="48khz"):
 def server(tmp_path, monkeypatch):
     class Handler(http.server.BaseHTTPRequestHandler):
         body, missing, status, requests = archive(), 0, 200, 0
+        first_faults = ()  # The status and the missing bytes of the first answers.
 
         def do_GET(self):
+            status, missing = (*self.first_faults[self.requests :], (self.status, self.missing))[0]
             Handler.requests += 1
-            self.send_response(self.status)
-            self.send_header("Content-Length", str(len(self.body) + self.missing))
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(self.body) + missing))
             self.end_headers()
             self.wfile.write(self.body)
 
@@ -48,6 +50,7 @@ def server(tmp_path, monkeypatch):
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(rwcp, "URL", f"http://127.0.0.1:{running.server_port}/RWCP.tar.gz")
         monkeypatch.setattr(rwcp.platformdirs, "user_cache_path", lambda _: tmp_path)
+        monkeypatch.setattr("pooch.core.time.sleep", lambda _: None)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield Handler
         running.shutdown()
@@ -63,6 +66,11 @@ def test_it_downloads_once_and_takes_the_benchmark(server, caplog):
     assert rate == 48000 and np.array_equal(samples * 32768, SAMPLES)
     assert [clip.name for clip in read_corpus("rwcp").clips] == [clip.name for clip in corpus.clips]
     assert server.requests == 1
+
+
+def test_a_download_that_fails_or_breaks_off_is_tried_again(server):
+    server.first_faults = (503, 0), (200, 999)
+    assert len(read_corpus("rwcp").labels) == 50 and server.requests == 3
 
 
 @pytest.mark.parametrize(

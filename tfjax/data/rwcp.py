@@ -25,6 +25,7 @@ LAYOUT = "RWCP/nospeech/drysrc/<group>/<class>/48khz/NNN.raw"
 MEMBER = re.compile(r"(?:\./)?RWCP/nospeech/drysrc/(?!scripts/)[^/]+/([^/]+)/48khz/(\d+)\.raw")
 SAMPLE_RATE = 48_000
 CLIPS_PER_CLASS = 80
+RETRIES = 3
 
 # Neither paper lists its classes. These are the ones that Phan et al. (2016) give for the same protocol.
 CLASSES = (
@@ -60,8 +61,9 @@ def _download(folder: Path) -> Path:
 
     log.info("Downloading %s", URL)
     pooch.get_logger().setLevel("WARNING")
+    source = pooch.create(folder, "", registry={"archive": None}, urls={"archive": URL}, retry_if_failed=RETRIES)
     try:
-        return Path(pooch.retrieve(URL, known_hash=None, fname="RWCP.tar.gz", path=folder, progressbar=True))
+        return Path(source.fetch("archive", progressbar=True))
     except OSError as error:  # The errors of `requests` are among these.
         raise InputError(f"could not download {URL}: {printable(error)}") from None
 
