@@ -46,7 +46,7 @@ def test_metadata_after_the_samples_is_not_read_as_sound(tmp_path, trailer):
     [
         ("empty.wav", lambda p: p.touch(), "empty file"),
         ("text.flac", lambda p: p.write_text("no sound here"), "not readable as audio"),
-        ("phone.m4a", lambda p: p.write_bytes(b"\0\0\0\x20ftypM4A " + bytes(99)), "convert it to WAV"),
+        ("phone.m4a", lambda p: p.write_bytes(b"\0\0\0\x20ftypM4A " + bytes(99)), "not readable as audio"),
         ("none.wav", lambda p: write_audio(p, np.zeros(0)), "no samples"),
         ("nan.wav", lambda p: write_audio(p, [0.0, np.nan], subtype="FLOAT"), "NaN"),
         ("long.wav", lambda p: write_audio(p, np.zeros(601_000), 1000), "limit is 600 s; `tfjax detect`"),

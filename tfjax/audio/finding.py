@@ -3,25 +3,10 @@
 import os
 from pathlib import Path
 
-READABLE = {
-    "wav",
-    "wave",
-    "bwf",
-    "w64",
-    "rf64",
-    "flac",
-    "ogg",
-    "oga",
-    "opus",
-    "mp3",
-    "aif",
-    "aiff",
-    "aifc",
-    "au",
-    "caf",
-}
-# These are found too, so that they are named in an error and not passed over in silence.
-UNREADABLE = {"m4a", "m4b", "mp4", "aac", "wma", "amr", "3gp", "webm", "mka", "ape", "wv"}
+_UNCOMPRESSED = "wav wave bwf w64 rf64 aif aiff aifc au caf"
+_COMPRESSED = "flac ogg oga opus spx mp3 mp2 m4a m4b aac ac3 eac3 weba mka wma amr ape wv tta"
+_VIDEO = "mp4 m4v mov 3gp 3gpp 3g2 webm mkv avi wmv asf flv ogv mpg mpeg mts m2ts"  # Not "ts": TypeScript has it too.
+SUFFIXES = frozenset(f"{_UNCOMPRESSED} {_COMPRESSED} {_VIDEO}".split())
 
 
 def find_audio(folder: Path) -> list[Path]:
@@ -38,6 +23,6 @@ def find_audio(folder: Path) -> list[Path]:
                 continue
             if entry.is_dir():
                 pending.append((path, above | {real}))
-            elif path.suffix[1:].lower() in READABLE | UNREADABLE:
+            elif path.suffix[1:].lower() in SUFFIXES:
                 found.append(path)
     return sorted(found)

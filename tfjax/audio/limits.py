@@ -6,6 +6,7 @@ MAX_CLIP_SECONDS = 600
 MAX_RECORDING_SECONDS = 2 * 3600  # For a noise, a plot or saved features. Detection has no limit.
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 1_000, 768_000
 MAX_CHANNELS = 64
+MAX_SILENCE_SECONDS = 300  # By how much the silence put in a file's gaps may outlast the sound before it.
 
 
 def require_format(sample_rate: float, channels: int = 1) -> None:
@@ -15,9 +16,10 @@ def require_format(sample_rate: float, channels: int = 1) -> None:
         raise InputError(f"has {channels} channels; at most {MAX_CHANNELS} are allowed")
 
 
-def require_duration(seconds: float, max_seconds: float = MAX_CLIP_SECONDS) -> None:
+def require_duration(seconds: float, max_seconds: float = MAX_CLIP_SECONDS, *, so_far: bool = False) -> None:
+    """`so_far` says that `seconds` is only what has been read."""
     if seconds > max_seconds:
         raise InputError(
-            f"lasts {seconds:.0f} s, and the limit is {max_seconds:g} s; "
+            f"lasts {'at least ' if so_far else ''}{seconds:.0f} s, and the limit is {max_seconds:g} s; "
             "`tfjax detect` finds the events in a recording of any length"
         )

@@ -1,60 +1,66 @@
 """Reading audio files."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import io
+import itertools
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
-from tfjax.audio.finding import UNREADABLE
+from tfjax.audio.decoding import decode
+from tfjax.audio.gaps import DamageReport, OnDamage, fill_gaps
 from tfjax.audio.limits import MAX_CLIP_SECONDS, MAX_RECORDING_SECONDS, require_duration, require_format
-from tfjax.audio.samples import mix_down_blocks, resample_blocks
-from tfjax.audio.wav import with_true_length
+from tfjax.audio.pieces import Block, Claim, Gap, Piece, UnreadableError
+from tfjax.audio.samples import join_blocks, mix_down_blocks, resample_blocks
+from tfjax.audio.view import View
 from tfjax.errors import InputError
 from tfjax.text import printable
 
-BLOCK = 2**19  # Values read at a time.
-
-
-OnDamage = Callable[[Path], object]
+SMALLEST_BLOCK = 2**15  # Values. A codec's short frames are gathered up to this.
 
 
 class AudioFile:
-    """An open file: its `sample_rate`, the `frames` that it claims or None, and its `blocks()`."""
+    """An open recording, to be read once.
 
-    def __init__(self, file: soundfile.SoundFile, channel: int | None, on_damage: OnDamage | None) -> None:
-        self._file, self._channel, self._on_damage = file, channel, on_damage
-        self.sample_rate: int = file.samplerate
-        self.frames: int | None = None if file.frames == 2**63 - 1 else file.frames
+    Attributes:
+        sample_rate: In Hz. Files that were joined are resampled to the rate of the first.
+        frames: The count of samples that the header claims, which may be wrong, or None if it claims none.
+    """
+
+    def __init__(self, pieces: Iterator[Piece], channel: int | None, report: DamageReport) -> None:
+        claim, gaps, first = _opening(pieces)
+        self.sample_rate: int = claim.sample_rate or first.sample_rate
+        self.frames: int | None = round(claim.seconds * self.sample_rate) if claim.seconds else None
+        self._blocks, self._channel = fill_gaps(itertools.chain(gaps, [first], pieces), report), channel
 
     def blocks(self) -> Iterator[np.ndarray]:
-        """The samples as mono float32, a block at a time."""
-        yield from mix_down_blocks(self._raw_blocks(), self._channel)
-        if self._file.tell() == 0:
-            raise InputError("holds no samples")
-
-    def _raw_blocks(self) -> Iterator[np.ndarray]:
-        while len(block := self._file.read(BLOCK // self._file.channels, dtype="float32", always_2d=True)):
-            yield block
+        """The samples as mono float32, a block at a time, in constant memory."""
+        for (rate, channels), blocks in itertools.groupby(self._blocks, lambda b: (b.sample_rate, b.samples.shape[1])):
+            require_format(rate, channels)
+            mono = mix_down_blocks(_gathered(blocks), self._channel)
+            yield from mono if rate == self.sample_rate else resample_blocks(mono, rate, self.sample_rate)
 
 
 @contextlib.contextmanager
 def open_audio(
     path: str | Path, *, channel: int | None = None, on_damage: OnDamage | None = None
 ) -> Iterator[AudioFile]:
-    """Opens a file. Whatever is wrong with it, then or while it is read, is an `InputError` that names it."""
+    """Opens a file of any length. Whatever stops it, then or while it is read, is an `InputError` that names it.
+
+    Args:
+        path: An audio file, or a video with sound.
+        channel: The one channel to read, counted from 1. By default they are mixed down.
+        on_damage: Called once, with the path, if the file is damaged. The damage is logged in any case.
+    """
     path = Path(path)
     try:
-        with path.open("rb", buffering=0) as raw, soundfile.SoundFile(with_true_length(raw)) as file:
-            require_format(file.samplerate, file.channels)
-            yield AudioFile(file, channel, on_damage)
+        with path.open("rb") as file:
+            if not (size := file.seek(0, io.SEEK_END)):
+                raise InputError("empty file")
+            with contextlib.closing(decode(View(file, 0, size))) as pieces:
+                yield AudioFile(pieces, channel, DamageReport(path, on_damage))
         return
-    except soundfile.LibsndfileError as error:
-        if path.suffix[1:].lower() in UNREADABLE:
-            cause = f"{path.suffix} files cannot be read; convert it to WAV or FLAC"
-        else:
-            cause = f"not readable as audio ({error.error_string.rstrip('.')})" if path.stat().st_size else "empty file"
     except OSError as error:
         cause = error.strerror or str(error)
     except InputError as error:
@@ -69,16 +75,63 @@ def read_audio(
     channel: int | None = None,
     on_damage: OnDamage | None = None,
 ) -> tuple[np.ndarray, int]:
-    """A file's samples as mono float32, and its sample rate."""
+    """A file's samples as mono float32, and its sample rate. Silence stands in for damage, with a warning.
+
+    Args:
+        path: An audio file, or a video with sound.
+        max_seconds: A longer file is refused.
+        channel: The one channel to read, counted from 1. By default they are mixed down.
+        on_damage: Called once, with the path, if the file is damaged.
+    """
     with open_audio(path, channel=channel, on_damage=on_damage) as file:
-        require_duration((file.frames or 0) / file.sample_rate, max_seconds)
-        return np.concatenate(list(file.blocks())), file.sample_rate
+        return join_blocks(_at_most(file, max_seconds)), file.sample_rate
 
 
 def read_resampled(
     path: str | Path, sample_rate: float, *, channel: int | None = None, on_damage: OnDamage | None = None
 ) -> np.ndarray:
-    """A whole recording as mono at `sample_rate`, on its own time axis and with nothing removed."""
+    """A whole recording as mono float32, on its own time axis and with nothing removed.
+
+    Args:
+        path: An audio file, or a video with sound.
+        sample_rate: The rate to resample to, in Hz.
+        channel: The one channel to read, counted from 1. By default they are mixed down.
+        on_damage: Called once, with the path, if the file is damaged.
+    """
     with open_audio(path, channel=channel, on_damage=on_damage) as file:
-        require_duration((file.frames or 0) / file.sample_rate, MAX_RECORDING_SECONDS)
-        return np.concatenate(list(resample_blocks(file.blocks(), file.sample_rate, sample_rate)))
+        return join_blocks(resample_blocks(_at_most(file, MAX_RECORDING_SECONDS), file.sample_rate, sample_rate))
+
+
+def _opening(pieces: Iterator[Piece]) -> tuple[Claim, list[Gap], Block]:
+    """Reads up to the first samples: the header's claim, any gaps before them, and their block."""
+    claim, gaps = Claim(None), []
+    for piece in pieces:
+        if isinstance(piece, Claim):
+            claim = piece
+        elif isinstance(piece, Gap):
+            gaps.append(piece)
+        elif len(piece.samples):
+            require_format(piece.sample_rate, piece.samples.shape[1])
+            return claim, gaps, piece
+    raise UnreadableError("it is damaged throughout") if gaps else InputError("holds no samples")
+
+
+def _gathered(blocks: Iterable[Block]) -> Iterator[np.ndarray]:
+    held, size = [], 0
+    for block in blocks:
+        held.append(block.samples)
+        if (size := size + block.samples.size) >= SMALLEST_BLOCK:
+            yield join_blocks(held)
+            held, size = [], 0
+    if held:
+        yield join_blocks(held)
+
+
+def _at_most(file: AudioFile, max_seconds: float) -> Iterator[np.ndarray]:
+    """The blocks, with the length checked before and while they are read, since a header may lie or say nothing."""
+    require_duration((file.frames or 0) / file.sample_rate, max_seconds)
+    count = 0
+    for block in file.blocks():
+        count += len(block)
+        require_duration(count / file.sample_rate, max_seconds, so_far=True)
+        yield block

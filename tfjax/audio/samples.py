@@ -46,7 +46,7 @@ def mix_down_blocks(blocks: Iterable[Any], channel: int | None = None) -> Iterat
 
 
 def join_blocks(blocks: Iterable[np.ndarray]) -> np.ndarray:
-    """Mono blocks as one array, which is empty if there are none."""
+    """Blocks as one array, which is empty if there are none."""
     held = list(blocks) or [np.zeros(0, np.float32)]
     return held[0] if len(held) == 1 else np.concatenate(held)
 
