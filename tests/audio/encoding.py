@@ -35,7 +35,7 @@ FRAGMENTED = (("movflags", "empty_moov"), ("frag_duration", "500000"))
 WAV = Kind("wav", "WAV", "PCM_16", channels=MANY)
 FLAC = Kind("flac", "FLAC", "PCM_16", channels=MANY)
 MP3 = Kind("mp3", "MP3", "MPEG_LAYER_III")  # At a variable bit rate.
-CONSTANT_MP3 = Kind("mp3", "mp3", "libmp3lame", BROADCAST)  # At lower rates, some FFmpegs misstate the delay.
+CONSTANT_MP3 = Kind("mp3", "mp3", "libmp3lame", (48_000,))  # At other rates, some FFmpegs write it wrongly.
 BARE_MP3 = Kind("mp3", "mp3", "libmp3lame", delay=1105, padding=1152, options=(("write_xing", "0"),))
 AAC = Kind("aac", "adts", "aac", padding=1024)
 M4A = Kind("m4a", "ipod", "aac", padding=1024)

@@ -80,6 +80,14 @@ def test_damage_near_an_end_leaves_a_joined_file_at_its_time(read, kind, share):
     assert abs(result.errors([SECONDS + 0.5])[0]) < 0.002 and len(result.warnings) == 1
 
 
+@pytest.mark.parametrize(
+    ("kind", "start"), [(kinds.MP3, 400), (kinds.CONSTANT_MP3, 400), (kinds.OGG_OPUS, 400), (kinds.M4A, 44)], ids=str
+)
+def test_damage_to_the_first_packets_shifts_nothing(read, kind, start):
+    result = read(whole(kind)[:start] + b"\xaa" * 700 + whole(kind)[start + 700 :])
+    assert np.abs(result.errors(MARKS[1:])).max() < 0.002 and warned_time(result.warnings[0]) < 0.1
+
+
 @pytest.mark.parametrize("kind", [kinds.WEBM, kinds.OGG_OPUS], ids=str)
 def test_packets_that_were_never_written_leave_silence(read, kind):
     sound = marked(3, [2.5], 48_000)
@@ -87,14 +95,14 @@ def test_packets_that_were_never_written_leave_silence(read, kind):
     assert abs(result.errors([2.5])[0]) < 0.002
 
 
-FAST_START = kinds.M4A._replace(options=kinds.FRAGMENTED)
+FRAGMENTED_M4A = kinds.M4A._replace(options=kinds.FRAGMENTED)
 
 
-@pytest.mark.parametrize("kind", [*FRAGILE[:10], FAST_START], ids=str)
+@pytest.mark.parametrize("kind", [*FRAGILE[:10], FRAGMENTED_M4A], ids=str)
 def test_a_file_that_is_cut_off_gives_its_start(read, kind):
     intact, result = read(whole(kind)), read(whole(kind)[: len(whole(kind)) * 3 // 5])
     assert 3 < result.seconds < 5.2 and np.array_equal(result.samples[:40_000], intact.samples[:40_000])
-    if kind != FAST_START:
+    if kind != FRAGMENTED_M4A:
         states_its_length = kind in (kinds.MP3, kinds.CONSTANT_MP3, kinds.FLAC, kinds.WEBM)
         assert len(result.warnings) == states_its_length
 

@@ -115,6 +115,14 @@ def test_a_stream_may_be_caught_in_the_middle_of_a_frame(read, kind):
     assert 2.5 < result.seconds < 3 and not result.warnings
 
 
+@pytest.mark.parametrize("kind", [kinds.OGG_OPUS, kinds.OGG_FLAC], ids=str)
+def test_an_ogg_broadcast_may_be_joined_late(read, kind):
+    pages = encode(kind, marked(4, [3])).split(b"OggS")
+    result = read(b"OggS".join(pages[:3] + pages[5:]))
+    assert 1.8 < result.seconds < 2.1 and abs(result.errors([result.seconds - 1])[0]) < PRECISION
+    assert not result.warnings
+
+
 def test_sound_that_starts_after_the_picture_keeps_its_place(read):
     kind = kinds.WEBM._replace(video="libvpx")
     result = read(encode(kind, marked(2, [1], 48_000), 48_000, retime=lambda time: time + 0.5))

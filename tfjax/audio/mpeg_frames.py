@@ -53,7 +53,7 @@ class Frame(NamedTuple):
 
 def read_frames(view: View, position: int = 0) -> Iterator[Frame]:
     """Every frame from `position` on. Stray bytes beside a tag or before a summary are a joint, and no damage."""
-    position, tagged, lost = _resume(view, position)[0], False, 0
+    position, tagged, lost = position if _header(view, position) else _resume(view, position)[0], False, 0
     while header := _header(view, position):
         form, size = header
         content = view.at(position, size)
@@ -121,8 +121,9 @@ def _summary(content: bytes, form: Format) -> Summary | None:
 
 
 def _confirmed(view: View, position: int) -> bool:
-    """Whether frames of one format follow each other from `position`, for long enough or up to a tag or the end."""
-    first = _header(view, position)
+    """Whether a summary is at `position`, or a run of frames that is long enough or ends at a tag or the end."""
+    if (first := _header(view, position)) and _summary(view.at(position, first[1]), first[0]):
+        return True
     for count in range(CONFIRMING_FRAMES):
         if not first or not (header := _header(view, position)) or header[0] != first[0]:
             return count > 1 and position > view.size - 7

@@ -23,6 +23,7 @@ class Page(NamedTuple):
     sequence: int
     lacing: bytes  # The sizes of its segments. One below 255 ends a packet.
     body: bytes | None  # None if the checksum is wrong.
+    after_stray_bytes: bool
 
 
 class Packets(NamedTuple):
@@ -37,6 +38,7 @@ class Packets(NamedTuple):
 def read_pages(view: View) -> Iterator[Page]:
     """Every whole page. Other bytes are passed over."""
     position: int | None = 0
+    expected = 0
     while position is not None:
         header = view.at(position, _HEADER.size + 255)
         if len(header) >= _HEADER.size and _CAPTURE.match(header):
@@ -46,9 +48,9 @@ def read_pages(view: View) -> Iterator[Page]:
             if len(content := view.at(position, size)) == size:
                 intact = _checksum(content) == checksum
                 body = content[_HEADER.size + segments :] if intact else None
-                yield Page(flags, granule, serial, sequence, lacing, body)
+                yield Page(flags, granule, serial, sequence, lacing, body, position != expected)
                 if intact:
-                    position += size
+                    position = expected = position + size
                     continue
         position = next(view.find(_CAPTURE, position + 1), None)
 
@@ -62,14 +64,15 @@ def _checksum(page: bytes) -> int:
 
 def join_packets(pages: Iterable[Page]) -> Iterator[Packets]:
     """The whole packets in one stream's pages."""
-    sequence, lost, damaged = None, False, None
+    sequence, granule, lost, damaged = None, 0, False, None
     partial: bytes | None = b""  # The start of a packet that goes on in the next page, or None if that start is lost.
     for page in pages:
         if page.body is None:
             damaged = page
             continue
         if sequence is not None and page.sequence != sequence + 1:
-            lost, partial = True, None
+            # A listener who tunes in to a broadcast gets its headers, and then pages from the middle.
+            lost, partial = lost or granule > 0 or page.after_stray_bytes, None
         contents, start, stop = [], 0, 0
         partial = partial if page.flags & CONTINUED else b""
         for size in page.lacing:
@@ -78,7 +81,7 @@ def join_packets(pages: Iterable[Page]) -> Iterator[Packets]:
                 contents += [] if partial is None else [partial + page.body[start:stop]]
                 partial, start = b"", stop
         partial = None if partial is None or len(partial) > LONGEST_PACKET else partial + page.body[start:]
-        sequence, damaged = page.sequence, None
+        sequence, granule, damaged = page.sequence, max(granule, page.granule), None
         if contents:
             yield Packets(contents, page.granule, bool(page.flags & LAST), lost)
             lost = False

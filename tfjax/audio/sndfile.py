@@ -1,8 +1,9 @@
 """Decoding with libsndfile: uncompressed files, and FLAC that is intact."""
 
+import functools
 import os
 import re
-import struct
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -70,15 +71,22 @@ def _handle(view: View) -> Any:
 
 
 def _read(file: soundfile.SoundFile, frames: int) -> np.ndarray:
-    if file.subtype == "PCM_16":  # NumPy scales to the same values, and faster.
+    if file.subtype == "PCM_16" and file.format != "FLAC":  # NumPy scales to the same values, and faster.
         return np.multiply(file.read(frames, "int16", always_2d=True), np.float32(2**-15))
     return file.read(frames, "float32", always_2d=True)
 
 
 def _flac_runs_on(view: View, claimed: int) -> bool:
     """Whether a FLAC file may hold a frame after the length that it claims, where libsndfile would stop."""
-    number = -(-claimed // max(struct.unpack(">H", view.at(10, 2))[0], 1))
-    if number > 0x10FFFF:  # As when it claims no length.
-        return True
-    coded = chr(number).encode("utf-8", "surrogatepass")  # A frame's number is coded as a character is.
-    return any(view.find(re.compile(rb"\xff\xf8.[^\xb0-\xff]" + re.escape(coded), re.DOTALL)))
+    info = view.at(8, 10)
+    frame_samples, frame_bytes = int.from_bytes(info[2:4]), int.from_bytes(info[7:10])  # The most of each.
+    if not frame_samples or not 0 < (frames := -(-claimed // frame_samples)) <= sys.maxunicode:
+        return True  # As when it claims no length.
+    last = next(view.find(_flac_frame(frames - 1), max(view.size - frame_bytes, 0)), 0)
+    return any(view.find(_flac_frame(frames), last))
+
+
+@functools.lru_cache
+def _flac_frame(number: int) -> re.Pattern[bytes]:
+    """The header of a frame, whose number is coded as UTF-8 codes a character."""
+    return re.compile(rb"\xff\xf8.[^\xb0-\xff]" + re.escape(chr(number).encode("utf-8", "surrogatepass")), re.DOTALL)

@@ -45,7 +45,7 @@ class View:
             count = min(step, stop - start)
             matches = pattern.finditer(self.at(start, count + LONGEST_MATCH))
             yield from (start + match.start() for match in matches if match.start() < count)
-            start, step = start + count, min(8 * step, SEARCH_STEP)
+            start, step = start + count, min(16 * step, SEARCH_STEP)
 
     def read(self, count: int) -> bytes:
         content = self.at(self.position, count)
