@@ -12,7 +12,7 @@ from absl.flags import FlagValues
 from experiments import common, published
 from experiments.comparison import define_trials, report_rows, seeds
 from tfjax.cli.program import run_program
-from tfjax.recipes.baselines import BASELINES, BaselineRecipe
+from tfjax.recipes.classical.baselines import BASELINES, BaselineRecipe
 
 PUBLISHED = published.FUSION[1] | {f"{name} (CENTRIST paper)": row for name, row in published.CENTRIST.items()}
 

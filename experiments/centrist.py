@@ -10,22 +10,23 @@ import functools
 import sys
 from pathlib import Path
 
+import numpy as np
 from absl import flags
 from absl.flags import FlagValues
 
 from experiments import common, published
 from experiments.comparison import define_trials, report_rows, seeds
+from tfjax.augment.mixing import mix_clips
 from tfjax.cli.program import run_program
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import draw_stretches, load_noises, noise_halves, share_noises
 from tfjax.evaluation.scores import Evaluation
 from tfjax.inference.classifier import Classifier
 from tfjax.jobs import Job
-from tfjax.recipes.centrist import LEVELS, CentristRecipe, estimate_snrs
+from tfjax.recipes.classical.centrist import LEVELS, CentristRecipe, selector_snr
 from tfjax.reports import plotting
 from tfjax.runtime.runs import Run
 from tfjax.signal.snr import METHODS
-from tfjax.training.mixing import mix_clips
 
 HEADLINE = "CENTRIST"
 
@@ -98,7 +99,7 @@ def _draw_figures(experiment: common.Experiment, folder: Path, provenance: str) 
     for name, snr in LEVELS.items():
         mixed = mix_clips(corpus.audio, stretches, snr, devices)
         for method in METHODS:
-            estimates[method][name] = estimate_snrs(mixed, rate, method, devices)
+            estimates[method][name] = np.array(devices.map_clips(selector_snr, CentristRecipe(selector=method), mixed))
     plotting.save_figure(plotting.snr_estimates(estimates, provenance), folder / "figure4.png")
 
 

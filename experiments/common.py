@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from absl import flags
@@ -17,10 +17,11 @@ from tfjax.data.sources import read_corpus, read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.inference.classifier import Classifier
+from tfjax.inference.migrations import migrate_run
 from tfjax.jobs import Job, save_model
 from tfjax.progress import log
 from tfjax.recipes.base import Recipe
-from tfjax.reports.evaluations import RESULTS, Stopwatch, environment, print_accuracies, write_report
+from tfjax.reports.evaluations import RESULTS, Stopwatch, print_accuracies, report_context, write_report
 from tfjax.runtime.hosts import on_first_process
 from tfjax.runtime.runs import Run
 
@@ -68,19 +69,11 @@ class Experiment:
             "every_noise": self.values.every_noise,
         }
 
-    def context(self) -> dict[str, Any]:
-        """What stands beside the figures in results.json."""
+    def context(self, settings: Mapping[str, Any], train: Corpus | None = None) -> dict[str, Any]:
+        """What stands beside the figures in results.json. `train` is the training data, where it is not all used."""
         corpus = self.corpus.with_split(self.values.seed)
-        return {
-            "flags": self.values.flag_values_dict(),
-            "clips": {
-                "train": len(corpus.part("train")),
-                "test": len(corpus.part("test")),
-                "classes": len(corpus.labels),
-            },
-            "seconds": self.stopwatch.seconds,
-            **environment(self.run.devices),
-        }
+        parts = {"train": train or corpus.part("train"), "test": corpus.part("test")}
+        return report_context(settings, self.values.flag_values_dict(), parts, self.stopwatch, self.run.devices)
 
     def remembered(
         self, title: str, description: dict[str, Any], measure: Callable[[Run], dict[str, Evaluation]]
@@ -124,7 +117,7 @@ def run_system(
     run, stopwatch, corpus = experiment.run, experiment.stopwatch, experiment.corpus.with_split(values.seed)
     examples = corpus.part("train").sample(clips_per_class, values.seed) if clips_per_class else corpus
     job = Job.prepare(recipe, examples, train_noises, values.seed)
-    if run.begin(job.description() | experiment.protocol()):
+    if run.begin(job.description() | experiment.protocol(), migrate_run):
         with stopwatch.stage(
             "train", f"Training {name} on {len(job.corpus)} clips of {len(job.corpus.labels)} classes"
         ):
@@ -133,9 +126,7 @@ def run_system(
         with stopwatch.stage("test", f"Testing on {len(corpus.part('test'))} clips"):
             evaluation = experiment.evaluate(classifier, corpus, values.seed)
         if run.own_folder:
-            context = {"settings": recipe.settings(), **experiment.context()}
-            context["clips"]["train"] = len(job.corpus)
-            write_report(run.own_folder, name, evaluation, context)
+            write_report(run.own_folder, name, evaluation, experiment.context(job.recipe.settings(), job.corpus))
         run.finish()
     else:
         log.info("This run has already finished")

@@ -76,9 +76,8 @@ def report_rows(
         "provenance": provenance,
         "rows": rows,
         "quoted": quoted,
-        "settings": settings,
     }
-    write_json(folder / RESULTS, content | experiment.context())
+    write_json(folder / RESULTS, content | experiment.context(settings))
     print_accuracies({name: accuracy for name, (accuracy, _) in lines.items()}, provenance)
     log.info("%s\nWrote %s", note, folder / "table.md")
 

@@ -14,12 +14,12 @@ from tfjax.cli.flags import define_hosts
 from tfjax.cli.program import run_program
 from tfjax.errors import InputError
 from tfjax.features.fusion import WINDOW_KINDS, Fusion
-from tfjax.recipes.fusion import EPOCHS, NETWORKS, FusionRecipe
+from tfjax.recipes.fusion.recipe import EPOCHS, NETWORKS, FusionRecipe
 
 
 def define(values: FlagValues) -> None:
     text = "Any of sif, cif and cqt. The first one places the windows."
-    flags.DEFINE_list("features", list(Fusion.features), text, flag_values=values)
+    flags.DEFINE_list("features", list(map(str, Fusion.features)), text, flag_values=values)
     flags.DEFINE_enum("model", FusionRecipe.model, list(NETWORKS), "The network.", flag_values=values)
     flags.DEFINE_bool("denoise", Fusion.denoise, "Subtract the noise at the clip's ends.", flag_values=values)
     text = "Pool each image to 52 bins, or crop 52 bins from the unpooled image."
@@ -39,7 +39,7 @@ def main(values: FlagValues) -> None:
     if values["rbm_epochs"].present and values.model != "dnn":
         raise InputError("--rbm_epochs applies only to --model=dnn")
     recipe = FusionRecipe(front_end, values.model, values.epochs, rbm_epochs=values.rbm_epochs)
-    common.run_system(values, f"{','.join(front_end.features)} {recipe.model}", recipe)
+    common.run_system(values, f"{','.join(values.features)} {recipe.model}", recipe)
 
 
 if __name__ == "__main__":

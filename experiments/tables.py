@@ -18,8 +18,8 @@ from tfjax.cli.program import run_program
 from tfjax.data.corpus import Corpus
 from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.features.fusion import Fusion
-from tfjax.features.images import FEATURES
-from tfjax.recipes.fusion import FusionRecipe, sharing_images
+from tfjax.features.transforms import FEATURES
+from tfjax.recipes.fusion.recipe import FusionRecipe
 from tfjax.reports import plotting
 
 
@@ -67,9 +67,8 @@ def main(values: FlagValues) -> None:
 
     results: dict[str, list[Evaluation]] = {name: [] for name in recipes}
     for seed in seeds(values):
-        with sharing_images():
-            for name, recipe in recipes.items():
-                results[name].append(experiment.row(name, recipe, seed, SNRS if table == 4 else SNRS[:4]))
+        for name, recipe in recipes.items():
+            results[name].append(experiment.row(name, recipe, seed, SNRS if table == 4 else SNRS[:4]))
 
     if table == 4 and experiment.run.folder:
         _draw_figures(experiment.run.folder, experiment.corpus, results)

@@ -10,9 +10,11 @@ import pytest
 from jax.sharding import AbstractMesh, AxisType, PartitionSpec
 
 import tfjax
-from tfjax.recipes import robust
+from tests.helpers import STORED
+from tfjax.recipes.base import RECIPES
+from tfjax.recipes.robust import recipe as robust
+from tfjax.recipes.robust.crops import Crop, Tables
 from tfjax.runtime.devices import AXIS
-from tfjax.training.crops import Crop, Tables
 from tfjax.training.loop import initial_state
 from tfjax.training.step import Minibatch, Objective, train_step
 
@@ -34,10 +36,15 @@ def lowered(function, *arguments):
 
 
 def test_no_array_function_is_left_out():
-    designs = {
-        name for name in tfjax.__all__ if name[0].isupper() or name.endswith(("frequencies", "filters", "atoms"))
-    }
-    assert set(tfjax.__all__) - designs - {"frame_count"} == set(ARGUMENTS)
+    pure = {name for name in tfjax.__all__ if getattr(tfjax, name).__module__.split(".")[1] in ("signal", "features")}
+    designs = {name for name in pure if name[0].isupper() or name.endswith(("frequencies", "filters", "atoms"))}
+    assert pure - designs - {"frame_count"} == set(ARGUMENTS)
+
+
+@pytest.mark.parametrize("name", RECIPES.built_in)
+def test_a_model_lowers(name):
+    classifier = tfjax.load(STORED / name)
+    assert "func.func public @main" in lowered(classifier.apply, classifier.weights, AUDIO, np.array([900, 5]))
 
 
 @pytest.mark.parametrize("name", ARGUMENTS)
@@ -51,8 +58,11 @@ def test_a_function_lowers_and_asks_for_full_precision(name):
 def test_the_training_step_lowers_for_four_devices(name):
     numbers, key = np.zeros(8, np.int32), jax.random.key(0)
     if name == "robust":
-        recipe, table = tfjax.RobustRecipe(), np.zeros((200, 128), np.float32)
-        objective = Objective(robust._loss, (recipe, 3, 96), recipe.optimiser)
+        recipe, table = (
+            tfjax.RobustRecipe(augmentation=tfjax.Augmentation(variety=1), window_frames=96),
+            np.zeros((200, 128), np.float32),
+        )
+        objective = Objective(robust._loss, (recipe, 3), recipe.optimiser)
         examples, constants, inputs = (
             Crop(*[numbers] * 6),
             Tables(table, table, np.zeros(2**15, np.complex64), np.zeros((99, 257), np.complex64)),
@@ -60,7 +70,7 @@ def test_the_training_step_lowers_for_four_devices(name):
         )
     else:
         recipe, windows = tfjax.FusionRecipe(model=name), np.zeros((8, 40, 52, 2), np.float32)
-        objective, examples, constants, inputs = recipe.objective(3), (windows, numbers), (), (windows,)
+        objective, examples, constants, inputs = recipe._objective(3), (windows, numbers), (), (windows,)
     shapes = jax.eval_shape(recipe.network(3).init, key, *inputs)
     state = initial_state(objective, jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), shapes), 0)
     whole, split = PartitionSpec(), PartitionSpec(AXIS)

@@ -3,12 +3,14 @@
 import dataclasses
 from typing import Any
 
+import jax
+
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
 from tfjax.errors import InputError, require_count
 from tfjax.inference.classifier import Classifier, load
-from tfjax.recipes.base import Recipe
-from tfjax.recipes.registry import recipe_type
+from tfjax.inference.migrations import migrate_run
+from tfjax.recipes.base import RECIPES, Recipe
 from tfjax.runtime.hosts import folder_of_first_process, on_first_process
 from tfjax.runtime.runs import Run
 from tfjax.text import some_of
@@ -32,7 +34,8 @@ class Job:
         if len(corpus.labels) < 2:
             raise InputError(f"training needs at least two classes, and the data has only {some_of(corpus.labels)}")
         noises = load_noises(noises, recipe.sample_rate) if noises else None
-        return cls(recipe, corpus.load(recipe.sample_rate), noises, seed)
+        corpus = corpus.load(recipe.sample_rate)
+        return cls(recipe.settled(corpus), corpus, noises, seed)
 
     def description(self) -> dict[str, Any]:
         return {
@@ -48,8 +51,8 @@ class Job:
         }
 
     def fit(self, run: Run) -> Classifier:
-        weights = self.recipe.fit(self.corpus, self.noises, self.seed, run)
-        digests = frozenset(clip.digest for clip in self.corpus.clips if clip.digest)
+        weights = jax.device_get(self.recipe.fit(self.corpus, self.noises, self.seed, run))
+        digests = frozenset(recording.digest for recording in self.corpus.recordings if recording.digest)
         return Classifier(self.recipe, self.corpus.labels, weights, digests, run.devices)
 
 
@@ -74,12 +77,13 @@ def train(
     Returns:
         The classifier, on every host.
     """
-    recipe = recipe_type(recipe)() if isinstance(recipe, str) else recipe
+    recipe = RECIPES[recipe]() if isinstance(recipe, str) else recipe
     run = run or Run()
+    if run.folder:
+        recipe.require_registered()
     with run.claim():
         job = Job.prepare(recipe, corpus, noises, seed)
-        if not run.begin(job.description()):
-            assert run.folder is not None
+        if run.folder and not run.begin(job.description(), migrate_run):
             with folder_of_first_process(run.folder) as folder:
                 return load(folder, run.devices)
         classifier = job.fit(run)

@@ -14,14 +14,14 @@ LINE_SECONDS = 10
 
 @contextlib.contextmanager
 def progress(task: str, total: float, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances a bar on a terminal, or an occasional line in a log."""
+    """Yields a function that advances a bar on a terminal, or an occasional line in a log. A total of 0 is unknown."""
     if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            identifier = bar.add_task(escape(task), total=total, completed=done)
+            identifier = bar.add_task(escape(task), total=total or None, completed=done)
             yield lambda amount: bar.advance(identifier, amount)
         return
 

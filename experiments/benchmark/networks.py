@@ -13,13 +13,13 @@ from torch import nn
 
 from experiments.benchmark.peers import DEVICE, finished, tensor
 from experiments.benchmark.timing import Result, compile_timed, race
-from tfjax.features.powers import BandPowers
 from tfjax.models.cnn import CNN
 from tfjax.models.dnn import DNN
 from tfjax.models.layers import Training
-from tfjax.models.resnet import PATCH, STRIDE, TimeResNet
-from tfjax.recipes.fusion import NETWORKS, FusionRecipe
-from tfjax.recipes.robust import SHORT_WINDOW, RobustRecipe
+from tfjax.recipes.fusion.recipe import NETWORKS, FusionRecipe
+from tfjax.recipes.robust.front_end import BandPowers
+from tfjax.recipes.robust.network import TimeResNet
+from tfjax.recipes.robust.recipe import SHORT_WINDOW, RobustRecipe
 from tfjax.runtime.devices import Devices, Tree, first_copy
 from tfjax.training.loop import STEPS_PER_CALL, compiled_steps, initial_state
 from tfjax.training.step import Minibatch, Objective
@@ -82,7 +82,7 @@ def _torch_twin(network: Any, params: Tree) -> Any:
             _linear(params, 2),
         ]
     else:
-        layers += [_Apply(functools.partial(_patches, network.bins), _linear(params, 0)), _linear(params, 1)]
+        layers += [_Apply(functools.partial(_patches, network), _linear(params, 0)), _linear(params, 1)]
         for index, dilation in enumerate(network.dilations, 2):
             block = functools.partial(_residual, dilation)
             layers.append(_Apply(block, nn.RMSNorm(network.width, 1e-6), _linear(params, index)))
@@ -95,9 +95,10 @@ def _torch_twin(network: Any, params: Tree) -> Any:
     return nn.Sequential(*layers).to(DEVICE, memory_format=torch.channels_last)
 
 
-def _patches(bins: int, x: Any, linear: Any) -> Any:
-    x = x.unflatten(1, (-1, STRIDE)).flatten(2, 3)
-    maps = linear(x[..., :bins].unflatten(3, (-1, PATCH)).transpose(2, 3).flatten(3)).relu()
+def _patches(network: TimeResNet, x: Any, linear: Any) -> Any:
+    bins = network.bins
+    x = x.unflatten(1, (-1, network.stride)).flatten(2, 3)
+    maps = linear(x[..., :bins].unflatten(3, (-1, network.patch)).transpose(2, 3).flatten(3)).relu()
     return torch.cat([maps.flatten(2), x[..., bins:].flatten(2)], 2)
 
 
@@ -120,7 +121,7 @@ def _loss(network: Any, variables: Tree, _: Tree, examples: Tree, training: Trai
 def _systems() -> Iterator[tuple[str, Any, Any, np.ndarray, Tree, Any]]:
     """Each network's name, recipe, Flax module, batch, variables and PyTorch twin."""
     for name in (*NETWORKS, "robust"):
-        recipe: Any = RobustRecipe() if name == "robust" else FusionRecipe(model=name)
+        recipe: Any = RobustRecipe() if name == "robust" else FusionRecipe(model=name)  # type: ignore[arg-type]
         shape = (SHORT_WINDOW, 2, len(BandPowers().frequencies())) if name == "robust" else (40, 52, 2)
         network, x = (
             recipe.network(CLASSES),

@@ -8,13 +8,13 @@ from tfjax import InputError
 from tfjax.audio.clips import prepare_clip
 from tfjax.audio.finding import find_audio
 from tfjax.audio.reading import read_audio
-from tfjax.data.corpus import Clip
+from tfjax.data.recording import Recording
 
 
 def test_stereo_at_another_rate_is_mixed_down_and_resampled(tmp_path):
     left = tone(500, 44100, 44100)
     path = write_audio(tmp_path / "a.flac", np.stack([0.6 * left, 0.2 * left], 1), 44100)
-    assert relative_error(Clip(str(path)).load(16000).samples[50:-50], 0.4 * tone(500, 16000)[50:-50]) < 1e-3
+    assert relative_error(Recording(path).load(16000).samples[50:-50], 0.4 * tone(500, 16000)[50:-50]) < 1e-3
 
 
 @pytest.mark.parametrize("claimed", [0, 2000, 10**6, 2**32 - 1])

@@ -5,7 +5,8 @@ import pytest
 
 from tests.helpers import noise, write_audio
 from tfjax import InputError
-from tfjax.data.corpus import Clip, Corpus
+from tfjax.data.corpus import Corpus
+from tfjax.data.recording import Recording
 from tfjax.data.sources import read_corpus
 
 CLEAN = "path,label,split\na/1.wav,01,train\na/2 é.wav,NA,test\n"
@@ -65,20 +66,6 @@ def test_an_ambiguous_manifest_names_the_row_and_the_cause(tmp_path, text, messa
         listing(tmp_path, text)
 
 
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        (["犬, big/x/1.wav", "01/2.wav", "stray.wav"], [("01", None), ("犬, big", None)]),
-        (["Train/dog/1.wav", "test/cat/2.wav"], [("dog", "train"), ("cat", "test")]),
-        (["train/1.wav", "car/2.wav"], [("car", None), ("train", None)]),
-    ],
-)
-def test_a_folder_of_classes(tmp_path, files, expected):
-    for file in files:
-        write_audio(tmp_path / file, np.zeros(9))
-    assert [(clip.label, clip.split) for clip in read_corpus(tmp_path).clips] == expected
-
-
 def test_loading_names_every_bad_file(tmp_path):
     write_audio(tmp_path / "a/good.wav", np.zeros(9))
     for name in ("one.wav", "two.m4a"):
@@ -88,7 +75,7 @@ def test_loading_names_every_bad_file(tmp_path):
 
 
 def test_the_split_is_five_to_three_in_each_class_and_follows_the_seed():
-    corpus = Corpus(tuple(Clip(str(i), label) for i, label in enumerate("a" * 80 + "b" * 2 + "c")))
+    corpus = Corpus(tuple(Recording.clip(str(i), label) for i, label in enumerate("a" * 80 + "b" * 2 + "c")))
     counts = collections.Counter((clip.label, clip.split) for clip in corpus.with_split(0).clips)
     assert counts == {
         ("a", "train"): 50,
@@ -102,5 +89,5 @@ def test_the_split_is_five_to_three_in_each_class_and_follows_the_seed():
 
 
 def test_the_split_keeps_a_fold_together():
-    corpus = Corpus(tuple(Clip(str(i), "a", fold=str(i % 5)) for i in range(50))).with_split(0)
+    corpus = Corpus(tuple(Recording.clip(str(i), "a", fold=str(i % 5)) for i in range(50))).with_split(0)
     assert sorted(split for _, split in {(c.fold, c.split) for c in corpus.clips}) == ["test"] * 2 + ["train"] * 3

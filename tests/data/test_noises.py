@@ -3,11 +3,11 @@ import pytest
 
 from tests.helpers import noise, write_audio
 from tfjax import InputError
+from tfjax.augment.mixing import mix_clips
 from tfjax.data.noises import draw_stretches, load_noises, share_noises
 from tfjax.data.sources import read_noises
 from tfjax.runtime import batching
 from tfjax.runtime.devices import Devices
-from tfjax.training.mixing import mix_clips
 
 
 def test_a_short_noise_wraps_around():

@@ -1,6 +1,5 @@
 """The experiments that run several rows."""
 
-import collections
 import json
 
 import pytest
@@ -8,8 +7,6 @@ import pytest
 from experiments import baselines, centrist, common, published, tables
 from tests.helpers import noise, write_audio
 from tfjax.cli.program import run_program
-from tfjax.recipes import fusion
-from tfjax.runtime.devices import Devices
 
 
 def run(module, *arguments):
@@ -39,23 +36,16 @@ def test_every_published_row_has_its_system():
     ) and row.rbm_epochs
 
 
-def test_a_table_shares_features_and_goes_on_after_an_interruption(flags, tmp_path, monkeypatch, capsys):
+def test_a_table_goes_on_after_an_interruption(flags, tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(tables.TABLES, 4, {name: tables.TABLES[4][name] for name in ("SIF", "CIF", "CIF:SIF")})
-    computed, map_rows, evaluate = collections.Counter(), Devices.map_rows, common.Experiment.evaluate
-
-    def counting(self, function, config, *batch, **options):
-        if function is fusion._image:
-            computed[config.name, batch[0].tobytes()] += 1
-        return map_rows(self, function, config, *batch, **options)
+    evaluate = common.Experiment.evaluate
 
     def interrupted(self, classifier, corpus, seed, snrs):
         if seed == 1:
-            assert set(computed.values()) == {1}
             raise KeyboardInterrupt
         return evaluate(self, classifier, corpus, seed, snrs)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Devices, "map_rows", counting)
         patch.setattr(common.Experiment, "evaluate", interrupted)
         assert run(tables, *flags, "--trials=2", "--epochs=2") == 130
     assert run(tables, *flags, "--trials=2", "--epochs=3", "--resume") == 1

@@ -6,6 +6,7 @@ import tfjax
 from tests.helpers import easy_clips, noise, relative_error, tone
 from tests.reference import front_end as twins
 from tfjax.features.images import Feature
+from tfjax.features.transforms import as_transform
 
 
 @pytest.mark.parametrize(("name", "function"), [("sif", tfjax.sif), ("cif", tfjax.cif), ("cqt", tfjax.cqt_image)])
@@ -18,7 +19,7 @@ def test_images_match_the_twin(name, function):
 def test_images_keep_their_timing_and_frequencies_at_another_rate(name, function):
     image = function(tone(1000, 4000, 8000), sample_rate=8000, bins=None)
     assert len(image) == 1 + 8000 // twins.HOPS[name]
-    assert Feature(name, 8000, None).frequencies()[image[50].argmax()] == pytest.approx(1000, rel=0.015)
+    assert Feature(as_transform(name), 8000, None).frequencies()[image[50].argmax()] == pytest.approx(1000, rel=0.015)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def test_padded_clips_match_the_twin_at_any_gain(fusion):
     clip = easy_clips()["shaker"][0].samples
     batch = np.stack([np.r_[gain * clip, noise(len(clip))] for gain in (1, 1e-4)])
     result = jax.device_get(tfjax.fused_windows(batch, lengths=[len(clip)] * 2, fusion=fusion))
-    options = dict(holdoff=fusion.holdoff, local_maxima=fusion.local_maxima)
+    options = dict(holdoff=fusion.settled().holdoff, local_maxima=fusion.local_maxima)
     windows, weights = twins.fused_windows(clip, fusion.features, fusion.denoise, fusion.window == "crop", **options)
     for images, shares in zip(result.images, result.weights, strict=True):
         assert relative_error(images[shares > 0], windows) < 1e-3
@@ -41,7 +42,7 @@ def test_padded_clips_match_the_twin_at_any_gain(fusion):
 
 
 def test_the_default_holdoff_is_the_first_features():
-    assert [tfjax.Fusion(f).holdoff for f in (("sif", "cqt"), ("cqt", "sif"))] == [3, 1]
+    assert [tfjax.Fusion(f).settled().holdoff for f in (("sif", "cqt"), ("cqt", "sif"))] == [3, 1]
 
 
 def test_silence_and_tiny_clips_give_finite_values_and_gradients():

@@ -8,8 +8,8 @@ import pytest
 from tests.helpers import noise, relative_error
 from tfjax.models.dense import dense
 from tfjax.models.dnn import DNN, RBM, join_along_time
+from tfjax.recipes.fusion.pretraining import pretrain
 from tfjax.runtime.runs import Run
-from tfjax.training.pretraining import pretrain
 
 
 def test_features_are_joined_along_time():

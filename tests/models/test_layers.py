@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.helpers import noise, relative_error
+from tfjax import FusionRecipe
 from tfjax.models import convolution
-from tfjax.models.cnn import CNN, SmallCNN
 from tfjax.models.layers import BatchNorm, Training, dropout
 
 
@@ -65,8 +65,10 @@ def test_dropout_belongs_to_the_example_and_keeps_the_mean():
     )
 
 
-@pytest.mark.parametrize(("network", "maps", "hidden"), [(CNN, (50, 500), 1024), (SmallCNN, (32, 50), 512)])
+@pytest.mark.parametrize(("network", "maps", "hidden"), [("cnn", (50, 500), 1024), ("cnn-small", (32, 50), 512)])
 def test_the_networks_have_the_papers_sizes(network, maps, hidden):
-    params = jax.eval_shape(network(50).init, jax.random.key(0), jnp.zeros((1, 40, 52, 2)))["params"]
+    params = jax.eval_shape(FusionRecipe(model=network).network(50).init, jax.random.key(0), jnp.zeros((1, 40, 52, 2)))[
+        "params"
+    ]
     shapes = [params[name]["kernel"].shape for name in ("ConvPool_0", "ConvPool_1", "Dense_0", "Dense_1")]
     assert shapes == [(5, 5, 2, maps[0]), (5, 5, *maps), (7 * 10 * maps[1], hidden), (hidden, 50)]

@@ -9,7 +9,7 @@ from pathlib import Path
 import soundfile
 
 import tfjax
-from tfjax.inference.model_folder import FORMAT
+from tfjax.runtime.runs import FORMAT
 
 RECIPES = [
     tfjax.RobustRecipe(width=64, epochs=300),

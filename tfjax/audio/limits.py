@@ -1,10 +1,10 @@
 """The limits of size that audio must keep."""
 
+from tfjax.configs import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from tfjax.errors import InputError
 
 MAX_CLIP_SECONDS = 600
 MAX_RECORDING_SECONDS = 2 * 3600  # For a noise, a plot or saved features. Detection has no limit.
-MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 1_000, 768_000
 MAX_CHANNELS = 64
 MAX_SILENCE_SECONDS = 300  # By how much the silence put in a file's gaps may outlast the sound before it.
 

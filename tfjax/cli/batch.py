@@ -27,6 +27,10 @@ class Inputs:
         self.status = 1
         self._failures += 1
 
+    def damaged(self, _path: Path) -> None:
+        """Notes an input whose result has a gap. The reader has named it."""
+        self.status = 1
+
     def all_failed(self) -> bool:
         return self._failures - self._unlisted >= len(self.files)
 

@@ -13,15 +13,16 @@ import jax
 from absl import flags
 from absl.flags import FlagValues
 
-from tfjax.audio.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from tfjax.cli.outputs import protect
 from tfjax.cli.program import until_exit
+from tfjax.configs import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from tfjax.errors import InputError
-from tfjax.features.images import FEATURES
+from tfjax.features.transforms import FEATURES
 from tfjax.progress import log
 from tfjax.runtime.devices import Devices, is_first_process
 from tfjax.runtime.hosts import on_first_process
 from tfjax.runtime.runs import Run
+from tfjax.runtime.threads import make_room
 from tfjax.signal.arrays import SAMPLE_RATE
 
 HEARTBEAT_SECONDS = 30
@@ -35,6 +36,11 @@ def define_seed(values: FlagValues) -> None:
 def define_output(values: FlagValues, text: str) -> None:
     flags.DEFINE_string("out", None, text, flag_values=values)
     flags.DEFINE_bool("overwrite", False, "Replace what an earlier run left in --out.", flag_values=values)
+
+
+def define_channel(values: FlagValues) -> None:
+    text = "The one channel of each file to hear, counted from 1. Default: all of them, mixed."
+    flags.DEFINE_integer("channel", None, text, lower_bound=1, flag_values=values)
 
 
 def define_noise(values: FlagValues) -> None:
@@ -81,9 +87,7 @@ def start_devices(values: FlagValues) -> Devices:
     if values.devices and not chosen:
         with contextlib.suppress(RuntimeError):  # JAX is running already; Devices checks the count.
             jax.config.update("jax_num_cpu_devices", values.devices)
-    if (count := chosen or values.devices or 1) > 1:
-        # In jax 0.11, a CPU FFT waits for the thread pool, and waits forever if virtual devices fill it.
-        os.environ.setdefault("PJRT_NPROC", str(max(os.cpu_count() or 1, 2 * count + 1)))
+    make_room(chosen or values.devices or 1)
     if "multihost" in values:
         _join_hosts(values)
     if not is_first_process():

@@ -104,7 +104,7 @@ def _model_files(folder: Path) -> list[Path]:
 def _files(sources: Iterable[Source]) -> Iterator[str | Path]:
     for source in sources:
         if isinstance(source, Corpus):
-            yield from (clip.name for clip in source.clips)
+            yield from (recording.name for recording in source.recordings)
         elif source:
             yield source
 

@@ -6,19 +6,16 @@ from typing import Any
 from absl import flags
 from absl.flags import FlagValues
 
-from tfjax.audio.limits import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from tfjax.configs import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from tfjax.data.corpus import Corpus
 from tfjax.data.sources import read_noises
 from tfjax.errors import InputError
-from tfjax.recipes.base import Recipe
-from tfjax.recipes.registry import recipe_type
-
-CHOICES = ("robust", "fusion", "centrist")
+from tfjax.recipes.base import RECIPES, Recipe
 
 
 def define_recipe(values: FlagValues) -> None:
-    text = "robust trains in synthetic noise; fusion and centrist are the two papers' systems."
-    flags.DEFINE_enum("recipe", CHOICES[0], CHOICES, text, flag_values=values)
+    text = "robust trains in synthetic noise; fusion and centrist are the two papers' systems. Packages add others."
+    flags.DEFINE_string("recipe", "robust", text, flag_values=values)
     define_settings(values)
 
 
@@ -35,11 +32,11 @@ def define_settings(values: FlagValues) -> None:
 
 def chosen_recipe(values: FlagValues, kind: str) -> tuple[Recipe, Corpus | None]:
     """The recipe that the flags describe, and its training noise. A flag that it has no use for is an error."""
-    recipe: Any = recipe_type(kind)()
+    recipe: Any = RECIPES[kind]()
     given = {name: values[name].value for name in ("features", "epochs", "sample_rate") if values[name].present}
     if hasattr(recipe, "front_end"):
         front_end = {name: given.pop(name) for name in ("features", "sample_rate") if name in given}
-        given["front_end"] = type(recipe.front_end)(**front_end)
+        given["front_end"] = dataclasses.replace(recipe.front_end, **front_end)
     for name in given.keys() - {field.name for field in dataclasses.fields(recipe)}:
         raise InputError(f"--{name} does not apply to --recipe={kind}")
     noises = None if values.train_noise is None else read_noises(values.train_noise)

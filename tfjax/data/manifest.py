@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfjax.data.corpus import Clip
+from tfjax.data.recording import Recording
 from tfjax.errors import InputError
 from tfjax.text import printable
 
@@ -16,7 +16,7 @@ SPLITS = ("train", "test")
 DELIMITERS = ",;\t|"
 
 
-def read_manifest(manifest: Path) -> list[Clip]:
+def read_manifest(manifest: Path) -> list[Recording]:
     """The clips that a file with `path,label[,split][,fold]` lists. A row that is repeated counts once."""
     try:
         return _unique_clips(manifest)
@@ -27,8 +27,8 @@ def read_manifest(manifest: Path) -> list[Clip]:
     raise InputError(f"{printable(manifest)}: {problem}")
 
 
-def _unique_clips(manifest: Path) -> list[Clip]:
-    seen: dict[str, tuple[int, Clip]] = {}
+def _unique_clips(manifest: Path) -> list[Recording]:
+    seen: dict[str, tuple[int, Recording]] = {}
     for row, cells in _rows(manifest.read_text(encoding="utf-8-sig")):
         clip = _clip(manifest.parent, row, cells)
         first_row, first = seen.setdefault(os.path.realpath(clip.name), (row, clip))
@@ -44,7 +44,7 @@ def _unique_clips(manifest: Path) -> list[Clip]:
     return [clip for _, clip in seen.values()]
 
 
-def _clip(folder: Path, row: int, cells: dict[str, str]) -> Clip:
+def _clip(folder: Path, row: int, cells: dict[str, str]) -> Recording:
     if missing := [column for column, cell in cells.items() if not cell]:
         raise InputError(f"row {row} has no {missing[0]}")
     split = cells["split"].lower() if "split" in cells else None
@@ -54,7 +54,7 @@ def _clip(folder: Path, row: int, cells: dict[str, str]) -> Clip:
     slashed = cells["path"].replace("\\", "/")
     spellings = [cells["path"], slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]  # type: ignore[arg-type]
     path = next((folder / s for s in spellings if os.path.exists(folder / s)), folder / slashed)
-    return Clip(str(path), unicodedata.normalize("NFC", cells["label"]), split, cells.get("fold"))
+    return Recording.clip(str(path), unicodedata.normalize("NFC", cells["label"]), split=split, fold=cells.get("fold"))
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:

@@ -4,13 +4,15 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
-import jax
 import numpy as np
 
-from tfjax.data.corpus import Clip, Corpus
-from tfjax.data.synthesis import RATE, harmonics, hiss, resonate, strikes, timeline, unit_power, wander
+from tfjax.audio.limits import MAX_RECORDING_SECONDS
+from tfjax.data.corpus import Corpus
+from tfjax.data.events import Event
+from tfjax.data.recording import WHOLE, Recording
+from tfjax.data.synthesis import RATE, harmonics, hiss, resonate, strikes, timeline, wander
 from tfjax.errors import InputError
-from tfjax.signal.random_noise import random_spectrum
+from tfjax.signal.levels import unit_power
 from tfjax.text import printable
 
 SECONDS = 8
@@ -51,13 +53,17 @@ def synthetic_noises() -> Corpus:
     clips = []
     for number, (name, noise) in enumerate(NOISES.items()):
         samples = 0.05 * unit_power(noise(np.random.default_rng([100, number]), timeline(SECONDS)))
-        clips.append(Clip(f"synthetic/{name}", name, samples=samples.astype(np.float32), sample_rate=RATE))
+        clips.append(Recording(f"synthetic/{name}", title=name, samples=samples.astype(np.float32), sample_rate=RATE))
     return Corpus(tuple(clips), synthetic=True)
 
 
 def load_noises(noises: Corpus, sample_rate: float) -> Corpus:
-    """Loads the recordings, and refuses a silent one, which would let clean clips be scored as noisy."""
-    noises = noises.load(sample_rate)
+    """Loads each noise as one clip with its title as the label.
+
+    It refuses a silent one, which would let clean clips be scored as noisy.
+    """
+    clips = [dataclasses.replace(noise, events=[Event(*WHOLE, noise.label)]) for noise in noises.recordings]
+    noises = Corpus(clips, noises.synthetic, MAX_RECORDING_SECONDS).load(sample_rate)
     for clip, samples in zip(noises.clips, noises.audio, strict=True):
         if not samples.any():
             raise InputError(f"{printable(clip.name)}: the noise is silent")
@@ -97,24 +103,14 @@ def share_noises(targets: np.ndarray, count: int, seed: Sequence[int]) -> np.nda
     return kinds
 
 
-def coloured_noises(sample_rate: int, seed: int, count: int = 64) -> list[np.ndarray]:
-    """Steady noises with random spectra, to train in where no recordings are given. They wrap without a seam."""
-    size = 1 << (2 * sample_rate).bit_length()
-    frequencies, coarse = np.fft.rfftfreq(size, 1 / sample_rate), np.linspace(0, sample_rate / 2, 1025)
-    gains = jax.jit(jax.vmap(lambda key: random_spectrum(key, coarse)))(jax.random.split(jax.random.key(seed), count))
-    spectra = np.fft.rfft(np.random.default_rng([seed, 12]).standard_normal((count, size), np.float32))
-    shaped = (
-        s * np.sqrt(np.interp(frequencies, coarse, gain)) for s, gain in zip(spectra, np.asarray(gains), strict=True)
-    )
-    return [unit_power(np.fft.irfft(spectrum)).astype(np.float32) for spectrum in shaped]
-
-
 def noise_halves(noises: Corpus) -> tuple[Corpus, Corpus]:
     """The first and the second half of each loaded recording, so that training and testing share no sample."""
 
     def half(index: int) -> Corpus:
         return noises.having(
-            dataclasses.replace(clip, samples=np.array_split(samples, 2)[index], digest=f"{clip.digest}/{index}")
+            dataclasses.replace(
+                clip, samples=np.array_split(samples, 2)[index], digest=f"{clip.digest}/{index}", source=None
+            )
             for clip, samples in zip(noises.clips, noises.audio, strict=True)
         )
 

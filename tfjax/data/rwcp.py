@@ -13,7 +13,8 @@ import platformdirs
 import soundfile
 
 from tfjax.audio.finding import find_audio
-from tfjax.data.corpus import Clip, Corpus
+from tfjax.data.corpus import Corpus
+from tfjax.data.recording import Recording
 from tfjax.errors import InputError
 from tfjax.files import atomically
 from tfjax.progress import log
@@ -52,7 +53,7 @@ def rwcp_corpus() -> Corpus:
         if not (files := find_audio(folder / label)):
             raise InputError(f"{printable(folder)} has no clips of {label}; remove it to download the corpus again")
         chosen = np.sort(np.random.default_rng(0).permutation(len(files))[:CLIPS_PER_CLASS])
-        clips += [Clip(str(files[index]), label) for index in chosen]
+        clips += [Recording.clip(str(files[index]), label) for index in chosen]
     return Corpus(tuple(clips))
 
 

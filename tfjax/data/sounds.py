@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tfjax.data.corpus import Clip, Corpus
-from tfjax.data.synthesis import RATE, harmonics, hiss, modes, strikes, timeline, unit_power
+from tfjax.data.corpus import Corpus
+from tfjax.data.recording import Recording
+from tfjax.data.synthesis import RATE, harmonics, hiss, modes, strikes, timeline
+from tfjax.signal.levels import unit_power
 
 CLIPS_PER_CLASS = 48
 
@@ -59,6 +61,8 @@ def synthetic_corpus(clips_per_class: int = CLIPS_PER_CLASS) -> Corpus:
             samples += rng.standard_normal(len(samples)) * 10 ** rng.uniform(-3, -2.3)
             samples *= rng.uniform(0.1, 0.9) / np.abs(samples).max()
             clips.append(
-                Clip(f"synthetic/{label}/{index}", label, samples=samples.astype(np.float32), sample_rate=RATE)
+                Recording.clip(
+                    f"synthetic/{label}/{index}", label, samples=samples.astype(np.float32), sample_rate=RATE
+                )
             )
     return Corpus(tuple(clips), synthetic=True)

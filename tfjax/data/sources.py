@@ -1,47 +1,54 @@
 """Turns what a user names as data or noise into a corpus."""
 
-import unicodedata
+import dataclasses
 from pathlib import Path
 
 from tfjax.audio.finding import find_audio
-from tfjax.audio.limits import MAX_RECORDING_SECONDS
-from tfjax.data.corpus import Clip, Corpus
-from tfjax.data.manifest import SPLITS, read_manifest
+from tfjax.data.corpus import Corpus
+from tfjax.data.folders import read_folder
+from tfjax.data.manifest import read_manifest
 from tfjax.data.noises import synthetic_noises
+from tfjax.data.recording import Recording
 from tfjax.data.rwcp import rwcp_corpus
 from tfjax.data.sounds import synthetic_corpus
 from tfjax.errors import InputError
-from tfjax.progress import log
-from tfjax.text import printable, some_of
+from tfjax.text import printable
 
 
-def read_corpus(source: str | Path | None = None) -> Corpus:
-    """Lists the clips of a folder with one subfolder for each class, or of a CSV manifest.
+def read_corpus(source: str | Path | None = None, *, channel: int | None = None) -> Corpus:
+    """Lists the recordings of a data set, without reading their sound.
 
-    "rwcp" downloads the papers' benchmark (a folder of that name is "./rwcp"). With no source, it gives the
-    built-in synthetic sounds.
+    Args:
+        source: A folder with a subfolder for each class, or a CSV manifest. "rwcp" downloads the papers' benchmark (a
+            folder of that name is "./rwcp"). None gives the built-in synthetic sounds.
+        channel: The one channel of each file to hear, counted from 1. None mixes them.
 
     >>> read_corpus()
     Corpus(576 clips, 12 labels)
     """
-    if source is None:
-        return synthetic_corpus()
-    if source == "rwcp":
-        return rwcp_corpus()
-    path = _existing(source)
-    return Corpus(tuple(_read_folder(path) if path.is_dir() else read_manifest(path)))
+    if source is None or source == "rwcp":
+        corpus = rwcp_corpus() if source else synthetic_corpus()
+    else:
+        path = _existing(source)
+        corpus = Corpus(read_folder(path, audio_files(path)) if path.is_dir() else read_manifest(path))
+    return (
+        corpus if channel is None else corpus.having(dataclasses.replace(r, channel=channel) for r in corpus.recordings)
+    )
 
 
 def read_noises(source: str | Path | None = None) -> Corpus:
-    """Lists the noise recordings in a folder, or one file. With no source, gives the built-in noises."""
+    """Lists noise recordings, to train or to test in.
+
+    Args:
+        source: A folder, which is searched to any depth, or one file. None gives the four built-in synthetic noises.
+    """
     if source is None:
         return synthetic_noises()
     files = audio_files(source)
     names = [file.relative_to(source).as_posix() if file != Path(source) else file.name for file in files]
     stems = [name.rsplit(".", 1)[0] for name in names]
-    labels = stems if len(set(stems)) == len(stems) else names
-    clips = (Clip(str(file), label) for file, label in zip(files, labels, strict=True))
-    return Corpus(tuple(clips), max_seconds=MAX_RECORDING_SECONDS)
+    titles = stems if len(set(stems)) == len(stems) else names
+    return Corpus([Recording(str(file), title=title) for file, title in zip(files, titles, strict=True)])
 
 
 def audio_files(source: str | Path) -> list[Path]:
@@ -57,22 +64,3 @@ def _existing(source: str | Path) -> Path:
     if source == "" or not Path(source).exists():
         raise InputError(f"{printable(source) or repr(source)}: no such file or folder")
     return Path(source)
-
-
-def _read_folder(folder: Path) -> list[Clip]:
-    places = {file: file.relative_to(folder).parts[:-1] for file in audio_files(folder)}
-    if loose := [file.name for file, parts in places.items() if not parts]:
-        if len(loose) == len(places):
-            raise InputError(f"{printable(folder)}: put the clips in one subfolder for each class")
-        log.warning("Left out, since they are in no class's subfolder: %s", some_of(loose))
-    places = {file: parts for file, parts in places.items() if parts}
-    tops = {parts[0].lower() for parts in places.values()}
-    nested = all(len(parts) > 1 for parts in places.values())
-    if nested and tops <= set(SPLITS):  # train/dog/..., test/dog/...
-        return [Clip(str(f), unicodedata.normalize("NFC", p[1]), p[0].lower()) for f, p in places.items()]
-    if nested and "train" in tops and tops <= {*SPLITS, "val", "valid", "validation", "dev", "eval"}:
-        raise InputError(
-            f"{printable(folder)}: the subfolders {some_of(sorted(tops))} look like splits, and only train and "
-            "test are known; name the train subfolder itself, or list the clips in a manifest"
-        )
-    return [Clip(str(file), unicodedata.normalize("NFC", parts[0])) for file, parts in places.items()]

@@ -4,16 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfjax.signal.arrays import SAMPLE_RATE
+from tfjax.signal.levels import unit_power
 
 RATE = SAMPLE_RATE
 
 
 def timeline(seconds: float) -> np.ndarray:
     return np.arange(int(seconds * RATE)) / RATE
-
-
-def unit_power(samples: np.ndarray) -> np.ndarray:
-    return samples / np.sqrt(np.mean(samples**2))
 
 
 def resonate(samples: np.ndarray, centres: ArrayLike, octaves: float) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tfjax.augment.mixing import mix_clips
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import draw_stretches, load_noises, share_noises
 from tfjax.data.sources import read_noises
@@ -12,7 +13,6 @@ from tfjax.evaluation.scores import SNRS, Evaluation, Outcomes, condition_name
 from tfjax.inference.classifier import Classifier
 from tfjax.progress import log, progress
 from tfjax.text import some_of
-from tfjax.training.mixing import mix_clips
 
 
 def evaluate(
@@ -24,10 +24,15 @@ def evaluate(
     seed: int = 0,
     every_noise: bool = False,
 ) -> Evaluation:
-    """Scores the corpus's "test" clips, or all of them where it has no split. An SNR of None is clean.
+    """Scores the corpus's "test" clips, or all of them where it has no split.
 
-    Each noise gets an equal share of the clips, or all of them with `every_noise`. A clip meets the same
-    stretch of noise at every SNR. Without `noises`, the built-in synthetic ones are used.
+    Args:
+        classifier: The model.
+        corpus: The data.
+        noises: What `read_noises` gives. None takes the built-in synthetic ones.
+        snrs: The conditions, in dB, where None is clean. A clip meets the same stretch of noise in each.
+        seed: Decides each clip's noise and its stretch.
+        every_noise: Whether each noise gets all of the clips, or an equal share.
     """
     require_count(0, seed=seed)
     noises = load_noises(noises or read_noises(), classifier.sample_rate)
@@ -60,7 +65,7 @@ def evaluate(
 
 def check_clips(classifier: Classifier, corpus: Corpus) -> int:
     """Warns of loaded clips that make a score misleading, and returns how many the model was trained on."""
-    if seen := [clip.name for clip in corpus.clips if clip.digest in classifier.trained_on]:
+    if seen := [clip.name for clip in corpus.recordings if clip.digest in classifier.trained_on]:
         log.warning(
             "The model was trained on %d of these %d clips, so the scores are too high: %s",
             *(len(seen), len(corpus), some_of(seen, 3)),

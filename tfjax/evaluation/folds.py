@@ -8,14 +8,18 @@ from tfjax.errors import InputError
 
 
 def fold_splits(corpus: Corpus) -> Iterator[tuple[str, Corpus]]:
-    """Each fold's name, and the corpus with that fold as its "test" clips and the others as "train"."""
-    folds = sorted({clip.fold for clip in corpus.clips if clip.fold}, key=lambda fold: (len(fold), fold))
+    """Each fold's name, and the corpus with that fold as its "test" recordings and the others as "train".
+
+    Args:
+        corpus: Recordings that have folds, as a manifest's `fold` column gives them.
+    """
+    folds = sorted({r.fold for r in corpus.recordings if r.fold}, key=lambda fold: (len(fold), fold))
     if len(folds) < 2:
         raise InputError("cross-validation needs a manifest whose fold column has at least two values")
-    return (
-        (
-            fold,
-            corpus.having(dataclasses.replace(c, split="test" if c.fold == fold else "train") for c in corpus.clips),
+
+    def split(fold: str) -> Corpus:
+        return corpus.having(
+            dataclasses.replace(r, split="test" if r.fold == fold else "train") for r in corpus.recordings
         )
-        for fold in folds
-    )
+
+    return ((fold, split(fold)) for fold in folds)

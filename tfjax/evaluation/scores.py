@@ -1,6 +1,7 @@
 """What an evaluation found, and the figures that follow from it. Accuracies are in percent, by clip."""
 
 import dataclasses
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -54,10 +55,10 @@ class Outcomes(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """The accuracy's 95% Wilson interval. A clip that was tested under several noises counts once."""
-        count, share, z = len(set(self.path)), self.accuracy / 100, 1.959964
-        centre = share + z**2 / (2 * count)
-        spread = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
-        low, high = np.clip(100 * np.array([centre - spread, centre + spread]) / (1 + z**2 / count), 0, 100)
+        from scipy.stats import binomtest  # Slow to import.
+
+        count = len(set(self.path))
+        low, high = 100 * np.array(binomtest(round(count * self.accuracy / 100), count).proportion_ci(method="wilson"))
         return float(low), float(high)
 
     @property
@@ -71,10 +72,11 @@ class Outcomes(NamedTuple):
 
     def confusion(self) -> tuple[list[str], np.ndarray]:
         """The labels, and the counts with a row for each true label and a column for each predicted one."""
-        labels, codes = np.unique([self.label, self.predicted], return_inverse=True)
-        counts = np.zeros((len(labels), len(labels)), int)
-        np.add.at(counts, tuple(codes.reshape(2, -1)), 1)
-        return list(labels), counts
+        from sklearn.metrics import confusion_matrix  # Slow to import.
+
+        labels = sorted({*self.label, *self.predicted})
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # About one class, or a great many.
+            return labels, confusion_matrix(self.label, self.predicted, labels=labels)
 
     def by_class(self) -> dict[str, dict[str, Any]]:
         """Each class's precision and recall. One that has no cases to count is None."""

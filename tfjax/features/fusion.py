@@ -1,61 +1,82 @@
 """From a clip's images to the fused windows that a network classifies."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple, get_args
 
 import jax.numpy as jnp
 from jax import Array
 
-from tfjax.errors import InputError, require_choice, require_count
-from tfjax.features.images import FEATURES, Feature, feature_image, require_features
-from tfjax.signal.arrays import SAMPLE_RATE, array_function, divide
+from tfjax.configs import Count, NonNegative, Range, Share
+from tfjax.features.images import Feature, FrontEnd, feature_image
+from tfjax.features.transforms import Transform
+from tfjax.signal.arrays import array_function, divide
 from tfjax.signal.denoise import denoise
 from tfjax.signal.framing import Audio, Lengths, frame_count, scale_to_peak
 from tfjax.signal.pooling import POOLED_BINS
-from tfjax.signal.regions import crop_windows, cut_windows, select_rois
+from tfjax.signal.regions import MAX_REGIONS, WINDOW_FRAMES, crop_windows, cut_windows, select_rois
 
-EDGE_SECONDS = 0.032  # Frames this near an end of the clip overlap its zero padding.
 # By features and denoising. These systems otherwise lean on weak details, which noise buries.
 CONTRASTS: dict[tuple, float] = {(("cif",), True): 1.4, (("cif",), False): 1.4, (("sif",), False): 2.4}
-WINDOW_KINDS = ("pool", "crop")
+WindowKind = Literal["pool", "crop"]
+WINDOW_KINDS = get_args(WindowKind)
 
 
 @dataclasses.dataclass(frozen=True)
-class Fusion:
-    """The fusion paper's front end. The defaults are those of its Table 4."""
+class Fusion(FrontEnd):
+    """The fusion paper's front end. The defaults are those of its Table 4.
 
-    features: tuple[str, ...] = ("sif", "cif")
-    sample_rate: int = SAMPLE_RATE
+    Args:
+        features: Any of "sif", "cif" and "cqt", or a `Transform`. The first one places the windows.
+        sample_rate: The rate that it runs at, in Hz.
+        denoise: Whether to subtract the noise at the clip's ends.
+        window: "pool" averages each image down to `bins`. "crop" cuts `bins` from the unpooled image.
+        holdoff: The least distance between regions, in frames. None takes 3, or 1 where "cqt" comes first.
+        local_maxima: Whether only local peaks of energy can be regions.
+        contrast: The power that scaled windows are raised to. None takes 1, or more for a weak single feature.
+        bins: A window's size along frequency.
+        frames: A window's size along time.
+        max_regions: The most regions that a clip has.
+        threshold: A region's least energy, as a share of the strongest's.
+        noise_frames: The frames at each end that estimate the noise.
+        skip_seconds: The time at each end that overlaps the zero padding, and is left out of that estimate.
+    """
+
+    features: tuple[str | Transform, ...] = ("sif", "cif")
     denoise: bool = True
-    window: str = "pool"  # "crop" cuts in time and frequency from the unpooled image.
-    holdoff: int | None = None  # None takes the first feature's.
+    window: WindowKind = "pool"
+    holdoff: Count | None = None
     local_maxima: bool = False
-    contrast: float | None = None  # The power that scaled windows are raised to. None takes CONTRASTS, or else 1.
+    contrast: Annotated[float, Range(1)] | None = None
+    bins: Count = POOLED_BINS
+    frames: Count = WINDOW_FRAMES
+    max_regions: Annotated[int, Range(1, 1000)] = MAX_REGIONS
+    threshold: Share = 0.1
+    noise_frames: Annotated[int, Range(1, 1000)] = 3
+    skip_seconds: NonNegative = 0.032
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "features", tuple(self.features))
-        require_features(self.features)
-        require_choice("window", self.window, WINDOW_KINDS)
-        if self.holdoff is None:
-            object.__setattr__(self, "holdoff", FEATURES[self.features[0]].holdoff)
-        if self.contrast is None:
-            object.__setattr__(self, "contrast", CONTRASTS.get((self.features, self.denoise), 1.0))
-        elif not self.contrast >= 1:
-            raise InputError(f"contrast={self.contrast} must be at least 1")
-        require_count(holdoff=self.holdoff, sample_rate=self.sample_rate)
+    def settled(self) -> "Fusion":
+        """This front end with the hold-off and contrast that follow from its features, where they were left open."""
+        names = tuple(transform.name for transform in self.transforms)
+        return dataclasses.replace(
+            self,
+            holdoff=self.holdoff or self.transforms[0].holdoff,
+            contrast=self.contrast or CONTRASTS.get((names, self.denoise), 1.0),
+        )
 
     @property
     def images(self) -> tuple[Feature, ...]:
-        bins = POOLED_BINS if self.window == "pool" else None
-        return tuple(Feature(name, self.sample_rate, bins) for name in self.features)
+        """The image of each feature."""
+        bins = self.bins if self.window == "pool" else None
+        return tuple(Feature(transform, self.sample_rate, bins) for transform in self.transforms)
 
 
 class Windows(NamedTuple):
     """A clip's regions of interest."""
 
-    images: Array  # (..., regions, 40, 52, features), each channel scaled to a peak of 1
+    images: Array  # (..., regions, frames, bins, features), each channel scaled to a peak of 1
     weights: Array  # (..., regions): shares of the energy, which sum to 1; zero for an invalid region
     seconds: Array  # (..., regions): where each window is centred
 
@@ -63,6 +84,11 @@ class Windows(NamedTuple):
 @array_function
 def fused_windows(audio: Audio, *, lengths: Lengths = None, fusion: Fusion = Fusion()) -> Windows:
     """Every feature cut at the same instants, those of the first feature's regions of interest.
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        fusion: The features, and how their windows are chosen.
 
     >>> fused_windows(jnp.ones(8000)).images.shape
     (9, 40, 52, 2)
@@ -73,21 +99,31 @@ def fused_windows(audio: Audio, *, lengths: Lengths = None, fusion: Fusion = Fus
 
 def fuse(fusion: Fusion, images: Sequence[Array], lengths: Array) -> Windows:
     """`fused_windows`, from the images that `fusion.images` describes. `lengths` counts samples."""
-    hops = [feature.hop for feature in fusion.images]
+    fusion, hops = fusion.settled(), [feature.hop for feature in fusion.images]
     counts = [frame_count(lengths, hop) for hop in hops]
     if fusion.denoise:
+        skipped = round(fusion.skip_seconds * fusion.sample_rate)
         images = [
-            denoise(image, lengths=count, skip=math.ceil(round(EDGE_SECONDS * fusion.sample_rate) / hop))
+            denoise(image, lengths=count, skip=math.ceil(skipped / hop), edge=fusion.noise_frames)
             for image, count, hop in zip(images, counts, hops, strict=True)
         ]
     assert fusion.holdoff is not None and fusion.contrast is not None
     positions, valid = select_rois(
-        images[0], lengths=counts[0], holdoff=fusion.holdoff, local_maxima=fusion.local_maxima
+        images[0],
+        lengths=counts[0],
+        holdoff=fusion.holdoff,
+        threshold=fusion.threshold,
+        max_regions=fusion.max_regions,
+        local_maxima=fusion.local_maxima,
     )
     samples = positions * hops[0]
-    cut = cut_windows if fusion.window == "pool" else crop_windows
+    cut = cut_windows if fusion.window == "pool" else functools.partial(crop_windows, bins=fusion.bins)
     channels = [
-        scale_to_peak(cut(image, jnp.minimum((samples + hop // 2) // hop, count[..., None] - 1), lengths=count))
+        scale_to_peak(
+            cut(
+                image, jnp.minimum((samples + hop // 2) // hop, count[..., None] - 1), lengths=count, size=fusion.frames
+            )
+        )
         for image, count, hop in zip(images, counts, hops, strict=True)
     ]
     energy = jnp.take_along_axis(images[0].sum(-1), positions, axis=-1)

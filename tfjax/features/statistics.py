@@ -1,29 +1,65 @@
 """The classical baselines' features: a fixed number of statistics for a clip of any length."""
 
+import dataclasses
+import functools
+from typing import Annotated
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
-from tfjax.signal.arrays import divide, matmul, root
+from tfjax.configs import Config, Count, NonNegative, Positive, Range, Seconds
+from tfjax.signal.arrays import matmul, root
 from tfjax.signal.cepstra import deltas, gtcc, mfcc
-from tfjax.signal.framing import Audio, frame_count, mean_frame, mean_square, scale_to_peak
+from tfjax.signal.framing import Audio, frame_count, mean_frame, scale_to_peak
+from tfjax.signal.levels import unit_power
 from tfjax.signal.pooling import pooling_matrix
 from tfjax.signal.stft import spectrogram
 from tfjax.signal.texture import jet
 
-COEFFICIENTS, BANDS = 13, 40
-BLOCKS = 9
+
+@dataclasses.dataclass(frozen=True)
+class Cepstra(Config):
+    """The settings of `cepstral_statistics`."""
+
+    window_seconds: Seconds = 0.025
+    hop_seconds: Seconds = 0.010
+    coefficients: Count = 13
+    bands: Annotated[int, Range(1, 4096)] = 40
+    mel_fmin: NonNegative = 0.0
+    gammatone_fmin: NonNegative = 10.0
+    range_db: Positive = 80.0
+
+
+@dataclasses.dataclass(frozen=True)
+class Blocks(Config):
+    """The settings of `block_moments`."""
+
+    window_seconds: Seconds = 0.016
+    hop_seconds: Seconds = 0.008
+    count: Annotated[int, Range(1, 1000)] = 9  # Along each axis.
 
 
 def cepstral_statistics(
-    audio: Audio, lengths: Int[Array, "*batch"], kind: str, sample_rate: int
-) -> Float[Array, "*batch 78"]:
-    """The mean and variance of 13 "mfcc" or "gtcc" coefficients and of their first and second differences."""
-    window, hop = round(0.025 * sample_rate), round(0.010 * sample_rate)
-    audio = divide(audio, root(mean_square(audio, lengths))[..., None])
-    shared = dict(lengths=lengths, sample_rate=sample_rate, coefficients=COEFFICIENTS, bands=BANDS, hop=hop)
-    cepstra = mfcc(audio, n_fft=window, **shared) if kind == "mfcc" else gtcc(audio, window_length=window, **shared)  # type: ignore[arg-type]
+    audio: Audio, lengths: Int[Array, "*batch"], kind: str, sample_rate: int, settings: Cepstra = Cepstra()
+) -> Float[Array, "*batch statistics"]:
+    """The mean and variance of "mfcc" or "gtcc" coefficients and of their first and second differences."""
+    window, hop = round(settings.window_seconds * sample_rate), round(settings.hop_seconds * sample_rate)
+    transform = (
+        functools.partial(mfcc, n_fft=window, fmin=settings.mel_fmin)
+        if kind == "mfcc"
+        else functools.partial(gtcc, window_length=window, fmin=settings.gammatone_fmin)
+    )
+    cepstra = transform(
+        unit_power(audio, lengths),
+        lengths=lengths,
+        sample_rate=sample_rate,
+        hop=hop,
+        coefficients=settings.coefficients,
+        bands=settings.bands,
+        range_db=settings.range_db,
+    )
     frames = frame_count(lengths, hop)
     first = deltas(cepstra, lengths=frames)
     tracks = jnp.concatenate([cepstra, first, deltas(first, lengths=frames)], axis=-1)
@@ -31,17 +67,19 @@ def cepstral_statistics(
     return jnp.concatenate([mean, mean_frame((tracks - mean) ** 2, frames)], axis=-1)[..., 0, :]
 
 
-def block_moments(audio: Audio, lengths: Int[Array, "*batch"], sample_rate: int) -> Float[Array, "*batch 486"]:
-    """Second and third central moments in 9 by 9 blocks of the pseudo-coloured spectrogram (Dennis et al., 2011).
+def block_moments(
+    audio: Audio, lengths: Int[Array, "*batch"], sample_rate: int, settings: Blocks = Blocks()
+) -> Float[Array, "*batch moments"]:
+    """Second and third central moments in blocks of the pseudo-coloured spectrogram (Dennis et al., 2011).
 
     Each is given as its square or cube root, which puts the two on one scale.
     """
-    n_fft, hop = round(0.016 * sample_rate), round(0.008 * sample_rate)
+    n_fft, hop = round(settings.window_seconds * sample_rate), round(settings.hop_seconds * sample_rate)
     colours = jet(scale_to_peak(spectrogram(audio, lengths=lengths, n_fft=n_fft, hop=hop)))
     frames = frame_count(lengths, hop)[..., None, None, None]
-    edges = frames * np.linspace(0, 1, BLOCKS + 1, dtype=np.float32)[:, None]
-    rows = jnp.diff(jnp.clip(edges - jnp.arange(colours.shape[-2]), 0, 1), axis=-2) * BLOCKS / frames
-    columns = pooling_matrix(colours.shape[-1], BLOCKS).astype(np.float32)
+    edges = frames * np.linspace(0, 1, settings.count + 1, dtype=np.float32)[:, None]
+    rows = jnp.diff(jnp.clip(edges - jnp.arange(colours.shape[-2]), 0, 1), axis=-2) * settings.count / frames
+    columns = pooling_matrix(colours.shape[-1], settings.count).astype(np.float32)
     # Measured from the colour of silence, where most pixels lie, the raw moments do not cancel.
     offsets = colours - jet(jnp.zeros((1, 1)))
     m1, m2, m3 = (matmul(rows, matmul(offsets**order, columns)) for order in (1, 2, 3))

@@ -1,4 +1,4 @@
-"""A trained recipe, and predicting with it."""
+"""A trained recipe, and labelling clips with it."""
 
 import dataclasses
 import functools
@@ -7,19 +7,29 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from jax import Array
 
-from tfjax.audio.clips import prepare_clip
+from tfjax.audio.clips import resample_clip
 from tfjax.errors import InputError
-from tfjax.inference.model_folder import read_model, write_model
-from tfjax.recipes.base import Predictor, Recipe, Weights
+from tfjax.inference.model import apply_model
+from tfjax.inference.model_folder import Model, read_model, write_model
+from tfjax.recipes.base import Outputs, Recipe, Weights
 from tfjax.runtime.batching import in_groups
-from tfjax.runtime.devices import Devices
+from tfjax.runtime.devices import Devices, Tree
 from tfjax.runtime.locks import lock_folder
 
 GROUP_CLIPS, GROUP_SAMPLES = 2048, 2**26  # The most that is in work at a time.
 
 
 class Prediction(NamedTuple):
+    """A sound's likeliest label.
+
+    Args:
+        label: The label.
+        probability: Its probability.
+        probabilities: Every label's probability.
+    """
+
     label: str
     probability: float
     probabilities: dict[str, float]
@@ -27,7 +37,15 @@ class Prediction(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Classifier:
-    """All that prediction needs. `trained_on` holds digests of the training clips, not their sound."""
+    """A trained model, as `train` and `load` give it.
+
+    Args:
+        recipe: Every setting that prediction depends on.
+        labels: The classes, in the order of the outputs.
+        weights: Nested dicts of arrays.
+        trained_on: Digests of the training recordings, by which `evaluate` knows them.
+        devices: What `predict`, `evaluate` and `detect` run on.
+    """
 
     recipe: Recipe
     labels: tuple[str, ...]
@@ -37,32 +55,84 @@ class Classifier:
 
     @property
     def sample_rate(self) -> int:
+        """The rate that the model runs at, in Hz."""
         return self.recipe.sample_rate
 
+    def apply(self, weights: Weights, audio: Any, lengths: Any = None) -> Outputs:
+        """The model as a pure function, for `jit`, `vmap`, `pmap` and `grad`.
+
+        It ignores digital silence at a clip's ends, removes a constant offset, and takes clips of any length.
+
+        Args:
+            weights: `self.weights`, or others of their shapes.
+            audio: `(batch, samples)` at `sample_rate`, floating point. Any number of batch axes will do.
+            lengths: Each clip's samples, where the batch is padded.
+        """
+        return apply_model(self.recipe, len(self.labels), weights, audio, lengths)
+
     def predict(self, audio: Any, sample_rate: float) -> Prediction:
-        """Labels one sound, `(samples,)` or `(samples, channels)`, at any sample rate."""
+        """Labels one sound.
+
+        Args:
+            audio: `(samples,)` or `(samples, channels)`, floating point.
+            sample_rate: Its rate in Hz, which need not be the model's.
+        """
         if np.ndim(audio) == 2 and np.shape(audio)[1] > max(np.shape(audio)[0], 2):
             raise InputError(f"audio has shape {np.shape(audio)}; the axis order must be (samples, channels)")
-        row = self.probabilities([prepare_clip(audio, sample_rate, self.sample_rate)])[0].tolist()
+        row = self.probabilities([resample_clip(audio, sample_rate, self.sample_rate)])[0].tolist()
         return Prediction(self.labels[np.argmax(row)], max(row), dict(zip(self.labels, row, strict=True)))
 
     def probabilities(self, clips: Sequence[np.ndarray]) -> np.ndarray:
-        """`(clips, labels)` probabilities, for mono clips at `sample_rate`, as `Corpus.load` gives them."""
+        """The `(clips, labels)` probabilities of many sounds.
+
+        Args:
+            clips: Mono sounds of any lengths at `sample_rate`, as `corpus.load(sample_rate).audio` gives them.
+        """
         if any(np.ndim(clip) != 1 or np.asarray(clip).dtype.kind != "f" for clip in clips):
             raise InputError("each clip must be floating point with the one axis (samples,); predict() takes stereo")
-        groups = in_groups([len(clip) for clip in clips], GROUP_CLIPS, GROUP_SAMPLES)
-        return np.concatenate([np.zeros((0, len(self.labels))), *(self._predictor(clips[g]) for g in groups)])
+        rows = np.zeros((len(clips), len(self.labels)))
+        for group in in_groups([len(clip) for clip in clips], GROUP_CLIPS, GROUP_SAMPLES):
+            rows[group] = self.devices.map_clips(_select, self._static("probabilities"), clips[group], self._shared)
+        return rows
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
-        """Writes a model folder. A model that is already there stays whole until the new one is."""
+        """Writes a model folder. A model that is already there stays whole until the new one is.
+
+        Args:
+            folder: Where to write.
+            overwrite: Whether a model that is there may be replaced.
+        """
         with lock_folder(Path(folder)):
-            write_model(Path(folder), self.recipe, self.labels, self.weights, self.trained_on, overwrite)
+            write_model(Path(folder), Model(self.recipe, self.labels, self.weights, self.trained_on), overwrite)
+
+    def frames(self, audio: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """`apply(...).frames`, computed on the devices.
+
+        Args:
+            audio: `(batch, samples)` at `sample_rate`. The number of devices must divide the batch.
+            lengths: Each row's samples.
+        """
+        return self.devices.map_rows(_select, self._static("frames"), audio, lengths, shared=self._shared)
+
+    def _static(self, output: str) -> tuple[Recipe, int, str]:
+        return self.recipe, len(self.labels), output
 
     @functools.cached_property
-    def _predictor(self) -> Predictor:
-        return self.recipe.predictor(self.weights, len(self.labels), self.devices)
+    def _shared(self) -> Tree:
+        return self.devices.replicate((self.weights,))
+
+
+def _select(static: tuple[Recipe, int, str], weights: Weights, audio: Array, lengths: Array) -> Array:
+    """One output of `apply`. The compiler drops the work that only the others need."""
+    recipe, classes, output = static
+    return getattr(apply_model(recipe, classes, weights, audio, lengths), output)
 
 
 def load(folder: str | Path, devices: Devices | None = None) -> Classifier:
-    """Opens a model folder."""
+    """Opens a model folder of this or any earlier format. It runs no code that the folder holds or names.
+
+    Args:
+        folder: What `train` or `Classifier.save` wrote.
+        devices: What to run on. None takes all of them.
+    """
     return Classifier(*read_model(Path(folder)), devices=devices or Devices())

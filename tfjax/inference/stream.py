@@ -1,4 +1,4 @@
-"""A recording of any length as a stream of band powers, with the chance that an event sounds in each frame.
+"""A recording of any length as a stream of frame scores.
 
 Every stage cuts its input at fixed places of its own, so nothing depends on the blocks that the caller gives.
 """
@@ -10,12 +10,27 @@ from typing import Any
 import numpy as np
 
 from tfjax.audio.limits import require_format
-from tfjax.audio.samples import mix_down, resample_blocks
-from tfjax.features.powers import BandPowers, band_powers
-from tfjax.recipes.robust import WINDOWS_PER_CALL, Listener
-from tfjax.runtime.devices import Devices
+from tfjax.audio.samples import mix_down_blocks, resample_blocks
+from tfjax.inference.classifier import Classifier
+from tfjax.runtime.batching import Batch, pad_clips
+from tfjax.signal.framing import frame_count
 
-CHUNK_FRAMES = 2048
+
+def frame_scores(classifier: Classifier, blocks: Iterable[Any], sample_rate: float) -> Iterator[np.ndarray]:
+    """The `(frames, labels)` scores of one chunk after another. Each device takes a chunk."""
+    recipe, rows = classifier.recipe, classifier.devices.count
+    step, context = (
+        max(round(seconds * recipe.sample_rate / recipe.hop), 1)
+        for seconds in (recipe.decoding.chunk_seconds, recipe.decoding.context_seconds)
+    )
+    size = (step + 2 * context) * recipe.hop
+    chunks = overlapping(_at_rate(blocks, sample_rate, recipe.sample_rate), step * recipe.hop, 2 * context * recipe.hop)
+    first = 0
+    while group := list(itertools.islice(chunks, rows)):
+        scores = classifier.frames(*pad_clips(group, Batch(list(range(len(group))), rows, size)))
+        for chunk, frames in zip(group, scores, strict=False):
+            yield frames[first : step + context if len(chunk) == size else frame_count(len(chunk), recipe.hop)]
+            first = context
 
 
 def overlapping(blocks: Iterable[np.ndarray], step: int, overlap: int = 0) -> Iterator[np.ndarray]:
@@ -34,38 +49,10 @@ def overlapping(blocks: Iterable[np.ndarray], step: int, overlap: int = 0) -> It
         yield np.concatenate(held)
 
 
-def conditioned(blocks: Iterable[Any], sample_rate: float, target: int) -> Iterator[np.ndarray]:
-    """Mono at the target rate, less the constant offset that the first second has."""
+def _at_rate(blocks: Iterable[Any], sample_rate: float, target: int) -> Iterator[np.ndarray]:
+    """Mono at the target rate. The first second's offset goes first, since the resampler would ring on that step."""
     require_format(sample_rate)
-    # The copy lets a caller fill one buffer again and again, as audio interfaces do.
-    seconds = overlapping((mix_down(block).copy() for block in blocks), int(sample_rate))
+    seconds = overlapping(mix_down_blocks(blocks), int(sample_rate))
     if (first := next(seconds, None)) is not None:
         offset = np.float32(first.mean(dtype=np.float64))
         yield from resample_blocks((x - offset for x in itertools.chain([first], seconds)), sample_rate, target)
-
-
-def powers(samples: Iterable[np.ndarray], front_end: BandPowers, devices: Devices) -> Iterator[np.ndarray]:
-    """The frames of `band_powers`, a chunk at a time."""
-    hop, kernels = front_end.hop, front_end.kernels()
-    margin = -(-max(max(kernel.before, kernel.after) for kernel in kernels) // hop)
-    step, silence = CHUNK_FRAMES * hop, [np.zeros(margin * hop, np.float32)]
-    for piece in overlapping(itertools.chain(silence, samples, silence), step, 2 * margin * hop):
-        audio = np.zeros((devices.count, step + 2 * margin * hop), np.float32)
-        audio[0, : len(piece)] = piece
-        image = devices.map_rows(band_powers, front_end, audio, None)[0]
-        yield image[margin : margin + min(CHUNK_FRAMES, len(piece) // hop - 2 * margin + 1)]
-
-
-def with_activity(chunks: Iterable[np.ndarray], listener: Listener) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Adds each frame's activity: a cross-fade between the two half-overlapping windows that hold it."""
-    size, half = listener.frames, listener.frames // 2
-    fade = ((np.arange(half) + 0.5) / half).astype(np.float32)
-    fading_out = None
-    for piece in overlapping(chunks, WINDOWS_PER_CALL * half, half):
-        final = len(piece) < (WINDOWS_PER_CALL + 1) * half
-        starts = range(0, len(piece) if final else len(piece) - half, half)
-        _, activity = listener.listen([piece[start : start + size] for start in starts], size)
-        earlier = np.concatenate([activity[:1, :half] if fading_out is None else fading_out, activity[:-1, half:]])
-        fading_out = activity[-1:, half:]
-        count = len(piece) if final else len(piece) - half
-        yield piece[:count], (activity[:, :half] * fade + earlier * (1 - fade)).ravel()[:count]

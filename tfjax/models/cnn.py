@@ -12,8 +12,8 @@ class CNN(nn.Module):
     """Two stages of 5x5 convolution, pooling and batch norm, then a dense layer. Features are its channels."""
 
     classes: int
-    maps: tuple[int, ...] = (50, 500)
-    hidden: int = 1024
+    maps: tuple[int, ...]
+    hidden: int
     dropout_rate: float = 0.0
 
     @nn.compact
@@ -25,10 +25,3 @@ class CNN(nn.Module):
             x = BatchNorm()(nn.relu(ConvPool(maps)(x)), training)
         x = nn.relu(nn.Dense(self.hidden)(x.reshape(-1, len(windows)).T))
         return nn.Dense(self.classes)(dropout(x, self.dropout_rate, training, layer=0))
-
-
-class SmallCNN(CNN):
-    """The paper's "-small" network."""
-
-    maps: tuple[int, ...] = (32, 50)
-    hidden: int = 512

@@ -1,1 +1,1 @@
-"""Recipes: each is a frozen config that trains to a classifier."""
+"""Recipes: each is a config that trains weights, with the pure function that uses them."""

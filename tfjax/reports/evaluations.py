@@ -10,13 +10,15 @@ from typing import Any
 
 import jax
 
+from tfjax.data.corpus import Corpus
 from tfjax.evaluation.scores import Evaluation, with_means
 from tfjax.files import write_csv, write_json
 from tfjax.progress import log
 from tfjax.reports.tables import print_table
 from tfjax.runtime.devices import Devices
+from tfjax.version import VERSION
 
-LIBRARIES = ("tfjax", "jax", "jaxlib", "flax", "optax", "numpy", "scikit-learn", "soundfile", "soxr")
+LIBRARIES = ("av", "jax", "jaxlib", "flax", "optax", "numpy", "scikit-learn", "soundfile", "soxr")
 RESULTS = "results.json"
 
 
@@ -38,8 +40,22 @@ def environment(devices: Devices) -> dict[str, Any]:
     return {
         "device": jax.local_devices()[0].device_kind,
         "devices": devices.count,
-        "versions": {"python": platform.python_version()} | {n: importlib.metadata.version(n) for n in LIBRARIES},
+        "versions": {"python": platform.python_version(), "tfjax": VERSION}
+        | {n: importlib.metadata.version(n) for n in LIBRARIES},
     }
+
+
+def report_context(
+    settings: Mapping[str, Any],
+    flags: Mapping[str, Any],
+    parts: Mapping[str, Corpus],
+    stopwatch: Stopwatch,
+    devices: Devices,
+) -> dict[str, Any]:
+    """What stands beside the figures in results.json. `parts` holds the "train" and "test" data that were used."""
+    classes = len({label for part in parts.values() for label in part.labels})
+    clips = {name: len(part) for name, part in parts.items()} | {"classes": classes}
+    return {"settings": settings, "flags": flags, "clips": clips, "seconds": stopwatch.seconds, **environment(devices)}
 
 
 def condition_heading(name: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
+from tfjax.data.events import Event
 from tfjax.files import write_rows
-from tfjax.inference.events import Event
 from tfjax.text import printable
 
 FORMATS = ("csv", "audacity", "raven", "dcase")

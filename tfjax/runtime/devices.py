@@ -13,6 +13,7 @@ from jax.experimental import multihost_utils
 
 from tfjax.errors import InputError, require_count
 from tfjax.runtime.batching import Batch, pad_clips, plan_batches
+from tfjax.runtime.threads import has_room
 
 AXIS = "devices"
 
@@ -41,6 +42,7 @@ class Devices:
 
     @property
     def count(self) -> int:
+        """The devices of all processes."""
         return self.local_count * jax.process_count()
 
     def pmap(self, function: Callable[..., Tree], **options: Any) -> Callable[..., Tree]:
@@ -79,14 +81,19 @@ class Devices:
     def map_clips(
         self, function: Callable[..., Tree], config: Hashable, clips: Sequence[np.ndarray], shared: Tree = ()
     ) -> list[Tree]:
-        """`function(config, *shared, audio, lengths)` for clips of any lengths."""
+        """Runs a pure function on clips of any lengths, in padded batches, and gives each clip's row of its result.
+
+        Args:
+            function: `function(config, *shared, audio, lengths)`. It is compiled once for each size of batch.
+            config: Static and hashable, as a recipe is.
+            clips: Mono sounds.
+            shared: A tuple of arguments that every device gets whole, from `replicate`.
+        """
         return self.map_batches(lambda b: self.map_rows(function, config, *pad_clips(clips, b), shared=shared), clips)
 
     def overlap(self, function: Callable[[Any], Tree], items: Sequence[Any]) -> Iterator[Tree]:
         """`map`, two items at a time, so that compiling and copying overlap with computing."""
-        # Hosts must enter their collectives in one order. From jax 0.11, a CPU FFT waits for the thread pool, so
-        # two at once can wait for each other forever.
-        if jax.process_count() > 1 or (jax.__version_info__ >= (0, 11) and jax.default_backend() == "cpu"):
+        if jax.process_count() > 1 or not has_room(2 * self.local_count):  # Hosts enter collectives in one order.
             yield from map(function, items)
         else:
             with ThreadPoolExecutor(2) as pool:

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,10 @@ from tfjax.runtime.locks import lock_folder
 from tfjax.text import printable
 
 DESCRIPTION = "run.json"
+FORMAT = 2  # Of a run's folder, and of the model in it.
+
+Json = dict[str, Any]
+Migration = Callable[[Json, Json], Json]  # From an earlier format's description, and the one that is given now.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,11 +72,11 @@ class Run:
                 on_first_process(lambda: stack.enter_context(self._holding(folder)))
             yield
 
-    def begin(self, description: dict[str, Any]) -> bool:
+    def begin(self, description: Json, migrate: Migration | None = None) -> bool:
         """Records what a claimed run is, or checks that a resumed one is the same. False if it is already finished."""
         if (folder := self.folder) is None:
             return True
-        unfinished = on_first_process(lambda: self._record(folder, description))
+        unfinished = on_first_process(lambda: self._record(folder, {"format": FORMAT} | description, migrate))
         return bool(from_first_process(np.int32(bool(unfinished))))
 
     def finish(self) -> None:
@@ -97,9 +101,9 @@ class Run:
         if not (self.overwrite or (resumable and self.resume)):
             require_unused(folder, "; --resume goes on with it" if resumable else "")
 
-    def _record(self, folder: Path, description: dict[str, Any]) -> bool:
+    def _record(self, folder: Path, description: Json, migrate: Migration | None) -> bool:
         if self.resume and (folder / DESCRIPTION).exists():
-            _require_same(folder, json.loads((folder / DESCRIPTION).read_text()), description)
+            _require_same(folder, _saved_description(folder, description, migrate), description)
             return (folder / CHECKPOINTS).exists()
         # In this order, no kill can leave old checkpoints under a new description.
         self.finish()
@@ -117,6 +121,20 @@ def require_unused(path: Path, hint: str = "") -> None:
             return
     if path.exists():
         raise InputError(f"{printable(path)} already exists; choose another --out, or add --overwrite{hint}")
+
+
+def _saved_description(folder: Path, given: Json, migrate: Migration | None) -> Json:
+    try:
+        saved = json.loads((folder / DESCRIPTION).read_bytes())
+        saved = migrate(saved, given) if migrate and "format" not in saved else saved
+        if saved.get("format") == FORMAT:
+            return saved
+        cause = f"it has the format {saved.get('format', 1)}, and only the tfjax that began it can go on with it"
+    except InputError as error:
+        cause = str(error)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = f"{DESCRIPTION} is damaged ({printable(error)})"
+    raise InputError(f"{printable(folder)} cannot be resumed: {cause}")
 
 
 def _require_same(folder: Path, saved: dict[str, Any], given: dict[str, Any]) -> None:

@@ -40,7 +40,7 @@ def array_function(function: Callable[..., R]) -> Callable[..., R]:
             axes = "(..., frames, bins)" if subject == "image" else "(..., samples)"
             raise InputError(f"{subject} has shape {np.shape(first)}; it must be {axes}")
         if kwargs.get("lengths") is not None:
-            kwargs["lengths"] = _checked_lengths(kwargs["lengths"], first.shape, least_axes)
+            kwargs["lengths"] = checked_lengths(kwargs["lengths"], first.shape, least_axes)
         return jitted(first.astype(jnp.float32) if first.dtype.itemsize < 4 else first, *rest, **kwargs)
 
     return checked
@@ -55,7 +55,7 @@ def require_floating(name: str, array: Any) -> None:
         )
 
 
-def _checked_lengths(lengths: Any, shape: tuple[int, ...], axes: int) -> Array | np.ndarray:
+def checked_lengths(lengths: Any, shape: tuple[int, ...], axes: int) -> Array | np.ndarray:
     batch, size = shape[:-axes], shape[-axes]
     if not isinstance(lengths, Array):  # Reading a device array would make the caller wait for it.
         lengths = np.asarray(lengths)

@@ -26,7 +26,14 @@ def _mel_edges(sample_rate: float, bands: int, fmin: float, fmax: float | None) 
 def mel_frequencies(
     *, sample_rate: float = SAMPLE_RATE, bands: int = MEL_BANDS, fmin: float = 0.0, fmax: float | None = None
 ) -> np.ndarray:
-    """The centres of the bands of `mel_spectrogram`, in Hz."""
+    """The centres of the bands of `mel_spectrogram`, in Hz.
+
+    Args:
+        sample_rate: The audio's rate, in Hz.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
+    """
     return _mel_edges(sample_rate, bands, fmin, fmax)[1:-1]
 
 
@@ -45,6 +52,16 @@ def mel_spectrogram(
     """Power under a Hann window, in triangular bands of unit area on Slaney's mel scale.
 
     It is `librosa.feature.melspectrogram(y=audio, sr=sample_rate).T`.
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        sample_rate: The audio's rate, in Hz.
+        n_fft: The samples in a frame.
+        hop: The samples between frames.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
 
     >>> mel_spectrogram(np.zeros(16000), n_fft=400, hop=160, bands=40).shape
     (101, 40)
@@ -71,6 +88,16 @@ def gammatone_spectrogram(
     """FFT magnitudes under a Hann window, weighted by the magnitude responses of `gammatone_filters`.
 
     The defaults are those of Ren et al. (2016), at 48 kHz. The bands lie at `cochleogram_frequencies`.
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        sample_rate: The audio's rate, in Hz.
+        n_fft: The samples in a frame.
+        hop: The samples between frames.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
     """
     kernel = power_kernel(n_fft, hop, "hann")
     filters = gammatone_filters(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)

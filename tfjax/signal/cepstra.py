@@ -5,7 +5,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float
 
-from tfjax.errors import InputError, require_count
+from tfjax.errors import InputError, require_count, require_positive
 from tfjax.signal import cochleogram as cochlea
 from tfjax.signal.arrays import SAMPLE_RATE, array_function, matmul
 from tfjax.signal.bands import MEL_BANDS, MEL_HOP, MEL_N_FFT, mel_spectrogram
@@ -15,7 +15,7 @@ from tfjax.signal.tiling import run_kernel
 
 COEFFICIENTS = 20
 SKIRT_DEPTH = 1e-4
-LEAST_POWER, RANGE_DB = 1e-10, 80  # librosa's
+LEAST_POWER, RANGE_DB = 1e-10, 80.0  # librosa's
 
 
 @array_function
@@ -30,10 +30,23 @@ def mfcc(
     bands: int = MEL_BANDS,
     fmin: float = 0.0,
     fmax: float | None = None,
+    range_db: float = RANGE_DB,
 ) -> Image:
     """The orthonormal DCT of `mel_spectrogram` in decibels, floored 80 dB below the clip's own peak.
 
     It is `librosa.feature.mfcc(y=audio, sr=sample_rate).T`.
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        sample_rate: The audio's rate, in Hz.
+        coefficients: How many to keep, from the zeroth.
+        n_fft: The samples in a frame.
+        hop: The samples between frames.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
+        range_db: How far below the clip's peak the floor lies.
 
     >>> mfcc(np.ones(16000), coefficients=13).shape
     (32, 13)
@@ -48,7 +61,7 @@ def mfcc(
         fmin=fmin,
         fmax=fmax,
     )
-    return _cepstra(power, lengths, hop, coefficients)
+    return _cepstra(power, lengths, hop, coefficients, range_db)
 
 
 @array_function
@@ -63,27 +76,49 @@ def gtcc(
     bands: int = GAMMATONE_BANDS,
     fmin: float = GAMMATONE_FMIN,
     fmax: float | None = None,
+    range_db: float = RANGE_DB,
 ) -> Image:
-    """As `mfcc`, from the energies of `cochleogram`."""
+    """As `mfcc`, from the energies of `cochleogram`.
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        sample_rate: The audio's rate, in Hz.
+        coefficients: How many to keep, from the zeroth.
+        window_length: The samples that a frame's energy is averaged over.
+        hop: The samples between frames.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
+        range_db: How far below the clip's peak the floor lies.
+    """
     centres = cochleogram_frequencies(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
     # The logarithm magnifies the weak bands, so the filters' skirts must be kept over its whole range.
     kernel = cochlea.cochleogram_kernel(centres, sample_rate, window_length, hop, depth=SKIRT_DEPTH)
-    return _cepstra(run_kernel(kernel, audio, lengths), lengths, hop, coefficients)
+    return _cepstra(run_kernel(kernel, audio, lengths), lengths, hop, coefficients, range_db)
 
 
 @array_function
 def deltas(image: Image, *, lengths: Lengths = None) -> Image:
-    """Half the difference between each frame's neighbours. A clip's first and last frames repeat outwards."""
+    """Half the difference between each frame's neighbours. A clip's first and last frames repeat outwards.
+
+    Args:
+        image: `(..., frames, bins)`.
+        lengths: Each clip's frames, where the batch is padded.
+    """
     before, after = neighbours(image, lengths)
     return zero_padded_frames((after - before) / 2, lengths)
 
 
-def _cepstra(power: Image, lengths: Lengths, hop: int, coefficients: int) -> Float[Array, "*batch frames kept"]:
+def _cepstra(
+    power: Image, lengths: Lengths, hop: int, coefficients: int, range_db: float
+) -> Float[Array, "*batch frames kept"]:
     bands = power.shape[-1]
     require_count(coefficients=coefficients)
+    require_positive(range_db=range_db)
     if coefficients > bands:
         raise InputError(f"coefficients={coefficients} must be at most bands, {bands}")
-    floor = jnp.maximum(power.max(axis=(-2, -1), keepdims=True) * 10 ** (-RANGE_DB / 10), LEAST_POWER)
+    floor = jnp.maximum(power.max(axis=(-2, -1), keepdims=True) * 10 ** (-range_db / 10), LEAST_POWER)
     order = np.arange(coefficients)
     dct = np.cos(np.pi * np.outer(np.arange(bands) + 0.5, order) / bands) * np.sqrt((1 + (order > 0)) / bands)
     cepstra = matmul(jnp.log(jnp.maximum(power, floor)), (10 / np.log(10) * dct).astype(power.dtype))

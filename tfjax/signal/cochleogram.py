@@ -45,6 +45,16 @@ def cochleogram(
 
     The filters are `gammatone_filters`. They are causal, and ring on past the clip's end.
 
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        sample_rate: The audio's rate, in Hz.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
+        window_length: The samples that a frame's energy is averaged over.
+        hop: The samples between frames.
+
     >>> tone = np.sin(2 * np.pi * cochleogram_frequencies()[64] * np.arange(16000) / 16000)
     >>> image = cochleogram(tone)
     >>> image.shape, round(float(image[50:150, 64].mean()), 2)

@@ -44,6 +44,12 @@ def cqt_atoms(
 
     `N = fs / f / (2 ** (1 / bins_per_octave) - 1)` is not rounded. An atom's middle sample is `n = 0`.
 
+    Args:
+        sample_rate: The audio's rate, in Hz.
+        bins_per_octave: The resolution in frequency.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
+
     >>> atoms = cqt_atoms()
     >>> len(atoms), len(atoms[0]), len(atoms[-1])
     (415, 55001, 139)
@@ -69,6 +75,15 @@ def cqt(
     hop: int = HOP,
 ) -> Image:
     """The magnitude of the signal's inner product with each of `cqt_atoms`, centred on each frame.
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        sample_rate: The audio's rate, in Hz.
+        bins_per_octave: The resolution in frequency.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
+        hop: The samples between frames.
 
     >>> tone = np.sin(2 * np.pi * cqt_frequencies()[300] * np.arange(16000) / 16000)
     >>> image = cqt(tone)

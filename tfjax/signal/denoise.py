@@ -15,6 +15,12 @@ def denoise(image: Image, *, lengths: Lengths = None, skip: int = 8, edge: int =
     underestimate the noise, so they are passed over; the default is 32 ms of `sif`. Where fewer than
     `2 * edge` frames remain, nothing is subtracted.
 
+    Args:
+        image: `(..., frames, bins)`.
+        lengths: Each clip's frames, where the batch is padded.
+        skip: The frames to pass over at each end.
+        edge: The frames to average at each end.
+
     >>> denoise(jnp.array([[1.0], [1.0], [5.0], [1.0]]), skip=0, edge=1).ravel().tolist()
     [0.0, 0.0, 4.0, 0.0]
     """

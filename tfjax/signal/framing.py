@@ -21,6 +21,10 @@ MAX_SLICES = 32  # Past this overlap, a gather compiles much faster than slices 
 def frame_count(samples: Count, hop: int) -> Count:
     """How many frames a clip has. Frame `m` is centred on sample `m * hop`.
 
+    Args:
+        samples: The clip's length, as a number or an array.
+        hop: The samples between frames.
+
     >>> frame_count(16000, hop=64)
     251
     """
@@ -40,12 +44,6 @@ def zero_padding(audio: Audio, lengths: Lengths) -> Audio:
 def zero_padded_frames(image: Image, lengths: Lengths) -> Image:
     """Zeroes the frames past each clip's length."""
     return jnp.where(inside(image.shape[-2], lengths)[..., None], image, 0)
-
-
-def mean_square(audio: Audio, lengths: Lengths) -> Float[Array, "*batch"]:
-    """The power of each clip over its own length."""
-    total = jnp.sum(zero_padding(audio, lengths) ** 2, axis=-1)
-    return divide(total, jnp.asarray(audio.shape[-1] if lengths is None else lengths, total.dtype))
 
 
 def mean_frame(image: Image, lengths: Lengths) -> Float[Array, "*batch 1 bins"]:

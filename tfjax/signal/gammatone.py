@@ -30,6 +30,12 @@ def gammatone_filters(
 ) -> np.ndarray:
     """The `(bands, taps)` impulse responses `t³ cos(2π fc t) exp(-2π b t)`, each with unit gain at `fc`.
 
+    Args:
+        sample_rate: The audio's rate, in Hz.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
+
     >>> gammatone_filters().shape
     (128, 1843)
     """
@@ -51,6 +57,14 @@ def gammatone_bank(
     """The output of each of the causal `gammatone_filters`, at the full rate.
 
     For the energy in each band, `cochleogram` is many times faster.
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        sample_rate: The audio's rate, in Hz.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
     """
     from scipy.fft import next_fast_len  # Slow to import, and needed nowhere else.
 

@@ -5,8 +5,9 @@ from jax import Array
 from jaxtyping import ArrayLike, Real
 
 from tfjax.errors import InputError
-from tfjax.signal.arrays import array_function, divide, require_floating, root
-from tfjax.signal.framing import Audio, Lengths, mean_square, zero_padding
+from tfjax.signal.arrays import array_function, require_floating
+from tfjax.signal.framing import Audio, Lengths, zero_padding
+from tfjax.signal.levels import mean_square, noise_amplitude, unit_power
 
 
 @array_function
@@ -22,6 +23,12 @@ def mix_at_snr(
     Both powers are taken over the clip's own `lengths` samples, and its padding comes out as zero. A short
     noise wraps around. No gain can set the ratio where the clip or the noise is silent, so nothing is added.
 
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        noise: `(..., samples)`. Its batch axes broadcast against the audio's.
+        snr_db: The ratio in dB: one number, or one for each clip.
+        lengths: Each clip's samples, where the batch is padded.
+
     >>> mix_at_snr(jnp.array([1.0, 1.0]), jnp.array([4.0, -4.0]), 0.0).round(3).tolist()
     [2.0, 0.0]
     """
@@ -31,6 +38,5 @@ def mix_at_snr(
     samples = audio.shape[-1]
     noise = jnp.tile(noise, -(-samples // noise.shape[-1]))[..., :samples]
     noise = zero_padding(jnp.broadcast_to(noise, audio.shape).astype(audio.dtype), lengths)
-    ratio = divide(root(mean_square(audio, lengths)), root(mean_square(noise, lengths)))
-    gain = ratio * 10 ** (-jnp.asarray(snr_db) / 20)
-    return zero_padding(audio, lengths) + gain[..., None] * noise
+    gain = noise_amplitude(mean_square(audio, lengths), jnp.asarray(snr_db))
+    return zero_padding(audio, lengths) + gain[..., None] * unit_power(noise, lengths)

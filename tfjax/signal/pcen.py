@@ -30,7 +30,18 @@ def pcen(
     """`(S / (eps + M) ** gain + bias) ** power - bias ** power`, where `M` is `S` smoothed over time.
 
     It is `librosa.pcen(image.T, sr=sample_rate, hop_length=hop).T`. As there, `M` starts from 1, and the
-    defaults suit magnitudes of audio scaled to ±2³¹. `lengths` counts frames.
+    defaults suit magnitudes of audio scaled to ±2³¹.
+
+    Args:
+        image: `(..., frames, bins)`.
+        lengths: Each clip's frames, where the batch is padded.
+        sample_rate: The audio's rate, in Hz.
+        hop: The samples between frames.
+        time_constant: The smoother's memory, in seconds.
+        gain: The exponent of the smoothed energy that divides the image.
+        bias: Added before the compression.
+        power: The exponent of the compression.
+        eps: Keeps the divisor above zero.
 
     >>> pcen(np.zeros((5, 3))).max().item()
     0.0

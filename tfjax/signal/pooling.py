@@ -23,6 +23,10 @@ def average_pool(
 ) -> Float[Array, "*batch frames bins"]:
     """Averages each frame down to `bins` values. A bin on a boundary is shared, so all count equally.
 
+    Args:
+        image: `(..., frames, bins)`.
+        bins: The bins to pool to.
+
     >>> average_pool(np.array([[3.0, 6.0, 0.0]]), bins=2).round(3).tolist()
     [[4.0, 2.0]]
     """

@@ -30,7 +30,14 @@ def select_rois(
 
     A frame's energy is the sum of its bins, and `lengths` counts frames. A region is valid while its energy is
     at least `threshold` times the first's. The first is always valid, and an invalid one has position 0.
-    With `local_maxima`, only frames that are no weaker than their neighbours are candidates.
+
+    Args:
+        image: `(..., frames, bins)`.
+        lengths: Each clip's frames, where the batch is padded.
+        holdoff: The least distance between regions, in frames.
+        threshold: A valid region's least energy, as a share of the first's.
+        max_regions: The number of positions that it returns.
+        local_maxima: Whether only frames that are no weaker than their neighbours are candidates.
 
     >>> image = jnp.array([[1.0], [9.0], [8.0], [0.1], [4.0]])
     >>> positions, valid = select_rois(image, holdoff=2, max_regions=3)
@@ -59,7 +66,14 @@ def select_rois(
 def cut_windows(
     image: Image, positions: Positions, *, lengths: Lengths = None, size: int = WINDOW_FRAMES
 ) -> Float[Array, "*batch regions size bins"]:
-    """The `size` frames around each position, which lands on row `size // 2`. Zero beyond the clip."""
+    """The `size` frames around each position, which lands on row `size // 2`. Zero beyond the clip.
+
+    Args:
+        image: `(..., frames, bins)`.
+        positions: `(..., regions)`, the frames to centre on.
+        lengths: Each clip's frames, where the batch is padded.
+        size: The frames in a window.
+    """
     require_count(size=size)
     frames = positions[..., None] + jnp.arange(size) - size // 2
     end = image.shape[-2] if lengths is None else lengths[..., None, None]
@@ -76,7 +90,15 @@ def crop_windows(
     size: int = WINDOW_FRAMES,
     bins: int = POOLED_BINS,
 ) -> Float[Array, "*batch regions size cropped"]:
-    """As `cut_windows`, but only the `bins` bins around the strongest one of each position's frame."""
+    """As `cut_windows`, but only the `bins` bins around the strongest one of each position's frame.
+
+    Args:
+        image: `(..., frames, bins)`.
+        positions: `(..., regions)`, the frames to centre on.
+        lengths: Each clip's frames, where the batch is padded.
+        size: The frames in a window.
+        bins: The bins in a window.
+    """
     require_count(bins=bins)
     windows = cut_windows(image, positions, lengths=lengths, size=size)
     strongest = windows[..., size // 2, :].argmax(-1)

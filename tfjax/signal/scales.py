@@ -28,6 +28,10 @@ def upper_edge(sample_rate: float, fmin: float, fmax: float | None) -> float:
 def spectrogram_frequencies(*, sample_rate: float = SAMPLE_RATE, n_fft: int = N_FFT) -> np.ndarray:
     """The frequencies of the bins of `stft` and `spectrogram`.
 
+    Args:
+        sample_rate: The audio's rate, in Hz.
+        n_fft: The samples in a frame.
+
     >>> spectrogram_frequencies(sample_rate=8000, n_fft=8)
     array([   0., 1000., 2000., 3000., 4000.])
     """
@@ -43,7 +47,14 @@ def cochleogram_frequencies(
     fmin: float = GAMMATONE_FMIN,
     fmax: float | None = None,
 ) -> np.ndarray:
-    """Gammatone centres, equally spaced in `log(1 + 0.00437 f)` from `fmin` up to `fmax`, which is excluded."""
+    """Gammatone centres, equally spaced in `log(1 + 0.00437 f)` from `fmin` up to `fmax`, which is excluded.
+
+    Args:
+        sample_rate: The audio's rate, in Hz.
+        bands: The number of bands.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
+    """
     require_count(bands=bands)
     low, high = np.log1p(ERB_SLOPE * np.array([fmin, upper_edge(sample_rate, fmin, fmax)]))
     return np.expm1(np.linspace(low, high, bands, endpoint=False)) / ERB_SLOPE
@@ -62,6 +73,12 @@ def cqt_frequencies(
     fmax: float | None = None,
 ) -> np.ndarray:
     """The CQT's centres, `fmin * 2 ** (k / bins_per_octave)`, below `fmax`.
+
+    Args:
+        sample_rate: The audio's rate, in Hz.
+        bins_per_octave: The resolution in frequency.
+        fmin: The bottom of the range, in Hz.
+        fmax: The top of the range, in Hz. None is Nyquist.
 
     >>> cqt_frequencies(bins_per_octave=1, fmin=1000)
     array([1000., 2000., 4000.])

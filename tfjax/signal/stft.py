@@ -42,8 +42,14 @@ def stft(
 ) -> Complex[Array, "*batch frames bins"]:
     """The unscaled DFT of `n_fft` samples around every `hop`-th sample, under a periodic window.
 
-    `window` is "hamming", "hann", "blackman" or "boxcar". Sizes are in samples, so the sample rate matters
-    only to `spectrogram_frequencies`.
+    Sizes are in samples, so the sample rate matters only to `spectrogram_frequencies`.
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        n_fft: The samples in a frame.
+        hop: The samples between frames.
+        window: "hamming", "hann", "blackman" or "boxcar".
     """
     return run_kernel(stft_kernel(n_fft, hop, window), audio, lengths)
 
@@ -53,6 +59,13 @@ def spectrogram(
     audio: Audio, *, lengths: Lengths = None, n_fft: int = N_FFT, hop: int = HOP, window: str = WINDOW
 ) -> Image:
     """The magnitude of `stft` (McLoughlin et al., 2020, equation 1).
+
+    Args:
+        audio: `(..., samples)`, floating point, with full scale ±1.
+        lengths: Each clip's samples, where the batch is padded.
+        n_fft: The samples in a frame.
+        hop: The samples between frames.
+        window: "hamming", "hann", "blackman" or "boxcar".
 
     >>> tone = np.sin(2 * np.pi * 1000 * np.arange(16000) / 16000)
     >>> image = spectrogram(tone)

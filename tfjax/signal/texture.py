@@ -21,6 +21,9 @@ PATCHES = 5
 def jet(image: Image) -> Float[Array, "*batch 3 frames bins"]:
     """Red, green and blue images from one in [0, 1], by the trapezoids of the paper's equation 1.
 
+    Args:
+        image: `(..., frames, bins)`.
+
     >>> jet(np.array([[0.0, 0.5, 1.0]]))[:, 0].tolist()
     [[0.0, 0.5, 0.5], [0.0, 1.0, 0.0], [0.5, 0.5, 0.0]]
     """
@@ -33,6 +36,10 @@ def census(image: Image, *, lengths: Lengths = None) -> UInt8[Array, "*batch fra
     """Eight bits for each pixel, each set where it is at least a neighbour, from the top left (128) by rows.
 
     Past the clip's edges the nearest pixel repeats. `lengths` counts frames, and padding gets the code 0.
+
+    Args:
+        image: `(..., frames, bins)`.
+        lengths: Each clip's frames, where the batch is padded.
 
     >>> int(census(np.array([[9.0, 1, 1], [1, 5, 1], [1, 1, 9]]))[1, 1]) == 0b01111110
     True
@@ -51,7 +58,13 @@ def census(image: Image, *, lengths: Lengths = None) -> UInt8[Array, "*batch fra
 def patch_histograms(
     codes: UInt8[Array, "*batch frames bins"], *, lengths: Lengths = None, patches: int = PATCHES
 ) -> Int[Array, "*batch patches 256"]:
-    """How often each code occurs in each of `patches` equal groups of bins, over the clip's own frames."""
+    """How often each code occurs in each of `patches` equal groups of bins, over the clip's own frames.
+
+    Args:
+        codes: `(..., frames, bins)`, as `census` gives them.
+        lengths: Each clip's frames, where the batch is padded.
+        patches: The number of equal groups of bins.
+    """
     *batch, frames, bins = codes.shape
     require_count(patches=patches)
     if patches > bins:

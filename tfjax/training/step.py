@@ -9,38 +9,39 @@ import jax.numpy as jnp
 import optax
 from jax import Array, lax
 
-from tfjax.errors import InputError, require_count, require_positive
+from tfjax.configs import Config, Count, NonNegative, Positive
 from tfjax.models.layers import Training
 from tfjax.runtime.devices import AXIS, Tree
 
-WARMUP_SHARE = 0.15
+WARMUP_PERCENT = 15
 
 # (config, variables, constants, examples, training) -> (each example's loss, the new non-trained variables)
 Loss = Callable[[Any, Tree, Tree, Tree, Training], tuple[Array, Tree]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Optimiser:
-    """AdamW or Muon under one cycle of the learning rate: a linear rise, then a cosine fall."""
+class Optimiser(Config):
+    """AdamW or Muon under one cycle of the learning rate: a linear rise, then a cosine fall.
 
-    batch_size: int = 128  # Over all devices.
-    learning_rate: float = 1.5e-3
-    weight_decay: float = 0.5
-    muon: bool = False  # Orthogonalises each matrix's update. The other weights keep Adam.
+    Args:
+        batch_size: The examples in a step, over all devices.
+        learning_rate: The peak of the cycle.
+        weight_decay: The decay of matrices and kernels.
+        muon: Whether to orthogonalise each matrix's update. The other weights keep Adam.
+    """
 
-    def __post_init__(self) -> None:
-        require_count(batch_size=self.batch_size)
-        require_positive(learning_rate=self.learning_rate)
-        if not self.weight_decay >= 0:
-            raise InputError(f"weight_decay={self.weight_decay} must be at least 0")
+    batch_size: Count = 128
+    learning_rate: Positive = 1.5e-3
+    weight_decay: NonNegative = 0.5
+    muon: bool = False
 
     def steps_per_epoch(self, examples: int) -> int:
         return -(-examples // self.batch_size)
 
     def rate(self, step: Array, steps: Array) -> Array:
-        done = (step + 0.5) / steps
-        fall = 0.5 + 0.5 * jnp.cos(jnp.pi * (done - WARMUP_SHARE) / (1 - WARMUP_SHARE))
-        return self.learning_rate * jnp.where(done < WARMUP_SHARE, done / WARMUP_SHARE, fall)
+        """The schedule counts percent of the run, so that runs of any length share one compiled step."""
+        schedule = optax.warmup_cosine_decay_schedule(0.0, self.learning_rate, WARMUP_PERCENT, 100)
+        return jnp.asarray(schedule(100 * (step + 0.5) / steps))
 
     def at(self, rate: Array | float) -> optax.GradientTransformation:
         """Only matrices and kernels decay."""

@@ -21,7 +21,7 @@ from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.folds import fold_splits
 from tfjax.evaluation.scores import Evaluation
 from tfjax.jobs import Job
-from tfjax.reports.evaluations import Stopwatch, environment, print_accuracies, write_report
+from tfjax.reports.evaluations import Stopwatch, print_accuracies, report_context, write_report
 from tfjax.runtime.runs import Run
 
 
@@ -29,6 +29,7 @@ def define(values: FlagValues) -> None:
     shared.define_output(values, "The report's folder. Default: a new one under runs/.")
     define_recipe(values)
     shared.define_test_noise(values)
+    shared.define_channel(values)
     shared.define_seed(values)
     shared.define_devices(values)
     shared.define_checkpoints(values)
@@ -37,7 +38,10 @@ def define(values: FlagValues) -> None:
 def main(values: FlagValues, DATA: str) -> None:
     run, stopwatch = shared.start_run(values, "crossvalidate"), Stopwatch()
     recipe, train_noises = chosen_recipe(values, values.recipe)
-    corpus, noises = read_corpus(DATA), load_noises(read_noises(values.noise), recipe.sample_rate)
+    corpus, noises = (
+        read_corpus(DATA, channel=values.channel),
+        load_noises(read_noises(values.noise), recipe.sample_rate),
+    )
     assert run.folder is not None
     protect_from_sweep(run.folder, REPORT_FILES, [DATA, corpus, noises, train_noises])
     fold_splits(corpus)  # Refuses a corpus without folds before its audio is read.
@@ -57,13 +61,8 @@ def main(values: FlagValues, DATA: str) -> None:
 
     pooled, rows = Evaluation.join(list(results.values())), {name: e.accuracy for name, e in results.items()}
     rows["mean of folds"] = {c: sum(row[c] for row in rows.values()) / len(rows) for c in pooled.conditions}
-    context = {
-        "folds": rows,
-        "settings": recipe.settings(),
-        "flags": values.flag_values_dict() | {"data": DATA},
-        "clips": {"test": len(corpus), "classes": len(corpus.labels)},
-        "seconds": stopwatch.seconds,
-    }
-    write_report(run.folder, recipe.name, pooled, context | environment(run.devices))
+    flags = values.flag_values_dict() | {"data": DATA}
+    context = report_context(recipe.settings(), flags, {"test": corpus}, stopwatch, run.devices)
+    write_report(run.folder, recipe.name, pooled, {"folds": rows} | context)
     run.finish()
     print_accuracies(rows, pooled.provenance)

@@ -17,17 +17,18 @@ from absl.flags import FlagValues
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import Inputs
 from tfjax.cli.outputs import output_file, writing
+from tfjax.data.events import Event
 from tfjax.errors import InputError
 from tfjax.inference.classifier import load
-from tfjax.inference.events import THRESHOLD, Event, detect_file, require_detector
+from tfjax.inference.detection import detect_file, require_detector
 from tfjax.reports.events import CSV_HEADER, FORMATS, ONE_RECORDING, csv_rows, write_events
 from tfjax.reports.tables import print_rows
 from tfjax.runtime.devices import Devices
 
 
 def define_threshold(values: FlagValues) -> None:
-    text = "The least probability of an event. Lower finds more events, and more false ones."
-    flags.DEFINE_float("threshold", THRESHOLD, text, 0, 1, flag_values=values)
+    text = "The least probability of an event. Lower finds more events, and more false ones. Default: the model's own."
+    flags.DEFINE_float("threshold", None, text, 0, 1, flag_values=values)
 
 
 def define(values: FlagValues) -> None:
@@ -35,6 +36,7 @@ def define(values: FlagValues) -> None:
     text = "csv, an audacity label track, a raven selection table or a dcase event list."
     flags.DEFINE_enum("format", FORMATS[0], FORMATS, text, flag_values=values)
     define_threshold(values)
+    shared.define_channel(values)
 
 
 def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
@@ -48,7 +50,10 @@ def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
     def events() -> Iterator[tuple[Path, Event]]:
         for path in inputs.files:
             with inputs.surviving():
-                yield from ((path, event) for event in detect_file(classifier, path, threshold=values.threshold))
+                found = detect_file(
+                    classifier, path, threshold=values.threshold, channel=values.channel, on_damage=inputs.damaged
+                )
+                yield from ((path, event) for event in found)
 
     if out or values.format != "csv":
         with writing(out, inputs.all_failed) if out else contextlib.nullcontext(sys.stdout) as file:

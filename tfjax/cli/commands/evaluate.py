@@ -14,12 +14,13 @@ from tfjax.cli.outputs import REPORT_FILES, matching, output_folder, protect
 from tfjax.data.sources import read_corpus, read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.inference.classifier import load
-from tfjax.reports.evaluations import Stopwatch, environment, print_evaluation, write_report
+from tfjax.reports.evaluations import Stopwatch, print_evaluation, report_context, write_report
 
 
 def define(values: FlagValues) -> None:
     shared.define_output(values, "The report's folder. Default: a new one under runs/.")
     shared.define_test_noise(values)
+    shared.define_channel(values)
     shared.define_seed(values)
     shared.define_devices(values)
 
@@ -27,16 +28,12 @@ def define(values: FlagValues) -> None:
 def main(values: FlagValues, MODEL: str, DATA: str) -> None:
     out = output_folder(values) if values.out else shared.new_folder("evaluate")
     classifier, stopwatch = load(MODEL, shared.start_devices(values)), Stopwatch()
-    data, noises = read_corpus(DATA), read_noises(values.noise)
+    data, noises = read_corpus(DATA, channel=values.channel), read_noises(values.noise)
     protect(matching(out, REPORT_FILES), [DATA, data, noises], MODEL)
     corpus = data.part("test")
     with stopwatch.stage("test", f"Testing on {len(corpus)} clips"):
         evaluation = evaluate(classifier, corpus, noises, seed=values.seed, every_noise=values.every_noise)
-    context = {
-        "settings": classifier.recipe.settings(),
-        "flags": values.flag_values_dict() | {"model": MODEL, "data": DATA},
-        "clips": {"test": len(corpus), "classes": len(corpus.labels)},
-        "seconds": stopwatch.seconds,
-    }
-    write_report(out, classifier.recipe.name, evaluation, context | environment(classifier.devices))
+    flags = values.flag_values_dict() | {"model": MODEL, "data": DATA}
+    context = report_context(classifier.recipe.settings(), flags, {"test": corpus}, stopwatch, classifier.devices)
+    write_report(out, classifier.recipe.name, evaluation, context)
     print_evaluation(evaluation)

@@ -19,7 +19,8 @@ from tfjax.audio.reading import read_resampled
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import Inputs
 from tfjax.cli.outputs import output_folder, protect
-from tfjax.features.images import Feature, feature_image, require_features
+from tfjax.features.images import Feature, feature_image
+from tfjax.features.transforms import as_transform, checked_features
 from tfjax.files import atomically
 from tfjax.progress import log, progress
 from tfjax.runtime.batching import bucketed
@@ -29,20 +30,23 @@ from tfjax.signal.framing import frame_count
 def define(values: FlagValues) -> None:
     shared.define_output(values, "The folder to write.")
     shared.define_images(values)
+    shared.define_channel(values)
     flags.DEFINE_integer("bins", Feature.bins, "Pool to this many bins; 0 for none.", 0, 4096, flag_values=values)
 
 
 def main(values: FlagValues, AUDIO: str, *more: str) -> int:
-    require_features(values.features)
+    transforms = map(as_transform, checked_features(values.features))
     out, inputs = output_folder(values), Inputs([AUDIO, *more])
     targets = [out / name for name in _output_names(inputs.files)]
     protect(targets, inputs.files)
-    features = [Feature(name, values.sample_rate, values.bins or None) for name in values.features]
+    features = [Feature(transform, values.sample_rate, values.bins or None) for transform in transforms]
     written = 0
     with progress("Transforming", len(inputs.files)) as advance:
         for file, target in zip(inputs.files, targets, strict=True):
             with inputs.surviving():
-                audio, length = bucketed(read_resampled(file, values.sample_rate))
+                audio, length = bucketed(
+                    read_resampled(file, values.sample_rate, channel=values.channel, on_damage=inputs.damaged)
+                )
                 arrays = {}
                 for feature in features:
                     image = np.asarray(feature_image(audio, lengths=length, feature=feature))

@@ -18,7 +18,7 @@ from tfjax.cli.outputs import output_file
 from tfjax.errors import InputError
 from tfjax.features.fusion import Fusion
 from tfjax.inference.classifier import load
-from tfjax.inference.events import detect_file
+from tfjax.inference.detection import detect_file
 from tfjax.progress import log
 from tfjax.reports import plotting
 from tfjax.runtime.devices import Devices
@@ -29,6 +29,7 @@ def define(values: FlagValues) -> None:
     shared.define_images(values)
     flags.DEFINE_string("model", None, "A model whose events to mark.", flag_values=values)
     define_threshold(values)
+    shared.define_channel(values)
 
 
 def main(values: FlagValues, AUDIO: str) -> None:
@@ -36,9 +37,11 @@ def main(values: FlagValues, AUDIO: str) -> None:
     plotting.require_image_format(out)
     if values["threshold"].present and not values.model:
         raise InputError("--threshold needs --model")
-    samples = read_resampled(Path(AUDIO), fusion.sample_rate)
+    samples = read_resampled(Path(AUDIO), fusion.sample_rate, channel=values.channel)
     events = None
     if values.model:
-        events = list(detect_file(load(values.model, Devices(1)), AUDIO, threshold=values.threshold))
+        events = list(
+            detect_file(load(values.model, Devices(1)), AUDIO, threshold=values.threshold, channel=values.channel)
+        )
     plotting.save_figure(plotting.recording(samples, fusion, Path(AUDIO).name, events), out)
     log.info("Wrote %s", out)

@@ -9,13 +9,17 @@ the model's sounds. For a long recording, or one with several events or none, us
 
 import itertools
 from collections.abc import Iterator
+from pathlib import Path
 
+import numpy as np
 from absl.flags import FlagValues
 
+from tfjax.audio.clips import resample_clip
+from tfjax.audio.reading import read_audio
 from tfjax.cli import flags as shared
 from tfjax.cli.batch import Inputs
 from tfjax.cli.outputs import output_file, writing
-from tfjax.data.corpus import Clip, Corpus, try_loading
+from tfjax.data.corpus import try_each
 from tfjax.errors import InputError
 from tfjax.files import write_rows
 from tfjax.inference.classifier import Classifier, load
@@ -29,13 +33,14 @@ GROUP_FILES, GROUP_BYTES = 512, 2**25  # Read at a time. Compressed audio is man
 
 def define(values: FlagValues) -> None:
     shared.define_output(values, "A CSV file to write. Default: standard output.")
+    shared.define_channel(values)
     shared.define_devices(values)
 
 
 def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
     inputs = Inputs([AUDIO, *more])
     out = output_file(values, inputs.files, MODEL) if values.out else None
-    rows = _rows(load(MODEL, shared.start_devices(values)), inputs)
+    rows = _rows(load(MODEL, shared.start_devices(values)), inputs, values.channel)
     if out:
         with writing(out, inputs.all_failed) as file:
             write_rows(file, itertools.chain([HEADER], rows))
@@ -44,17 +49,19 @@ def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
     return inputs.status
 
 
-def _rows(classifier: Classifier, inputs: Inputs) -> Iterator[tuple[str, str, float]]:
+def _rows(classifier: Classifier, inputs: Inputs, channel: int | None) -> Iterator[tuple[str, str, float]]:
+    def read(file: Path) -> np.ndarray:
+        return resample_clip(*read_audio(file, channel=channel, on_damage=inputs.damaged), classifier.sample_rate)
+
     sizes = [file.stat().st_size if file.exists() else 0 for file in inputs.files]
     with progress("Predicting", len(sizes)) as advance:
         for group in in_groups(sizes, GROUP_FILES, GROUP_BYTES):
-            clips = []
-            for result in try_loading([Clip(str(file)) for file in inputs.files[group]], classifier.sample_rate):
+            clips = {}
+            for file, result in zip(inputs.files[group], try_each(read, inputs.files[group]), strict=True):
                 if isinstance(result, InputError):
                     inputs.fail(result)
                 else:
-                    clips.append(result)
-            scores = classifier.probabilities(Corpus(tuple(clips)).audio)
-            for clip, row in zip(clips, scores, strict=True):
-                yield clip.name, classifier.labels[row.argmax()], round(float(row.max()), 4)
+                    clips[file] = result
+            for file, row in zip(clips, classifier.probabilities(list(clips.values())), strict=True):
+                yield str(file), classifier.labels[row.argmax()], round(float(row.max()), 4)
             advance(len(sizes[group]))

@@ -16,25 +16,29 @@ from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
 from tfjax.cli.outputs import matching, output_folder, protect, writing
+from tfjax.data.events import Event
 from tfjax.data.sources import read_corpus, read_noises
 from tfjax.errors import InputError
 from tfjax.evaluation.evaluator import check_clips
-from tfjax.evaluation.scenes import EventScores, make_scenes, score_events
+from tfjax.evaluation.event_scores import EventScores, score_events
+from tfjax.evaluation.scenes import make_scenes
 from tfjax.files import atomically
 from tfjax.inference.classifier import load
-from tfjax.inference.events import THRESHOLD, Event, find_sounds, join_sounds, require_detector
+from tfjax.inference.detection import events_in, require_detector
+from tfjax.inference.stream import frame_scores
 from tfjax.progress import log, progress
 from tfjax.reports.events import write_events
 from tfjax.reports.tables import print_table
 from tfjax.runtime.devices import Devices
 
-THRESHOLDS = sorted({0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, THRESHOLD})
+THRESHOLDS = {0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95}
 
 
 def define(values: FlagValues) -> None:
     shared.define_output(values, "A folder to keep the scenes in.")
     shared.define_noise(values)
     flags.DEFINE_float("snr", 10.0, "Each clip's level above the noise under it, in dB.", flag_values=values)
+    shared.define_channel(values)
     shared.define_seed(values)
 
 
@@ -44,7 +48,7 @@ def main(values: FlagValues, MODEL: str, DATA: str) -> None:
     out = output_folder(values) if values.out else None
     classifier, noises = load(MODEL, Devices(1)), read_noises(values.noise)
     require_detector(classifier)
-    rate, data = classifier.sample_rate, read_corpus(DATA)
+    rate, data = classifier.sample_rate, read_corpus(DATA, channel=values.channel)
     if out:
         protect(matching(out, ("scene-[0-9]*.wav", "reference.csv")), [DATA, data, noises], MODEL)
     corpus = data.part("test").load(rate)
@@ -52,13 +56,16 @@ def main(values: FlagValues, MODEL: str, DATA: str) -> None:
     if noises.synthetic:
         log.info("The noise is synthetic; --noise names recordings of your own")
 
-    counts, false, minutes = np.zeros((len(THRESHOLDS), 3), int), np.zeros(len(THRESHOLDS)), 0.0
+    thresholds = sorted({*THRESHOLDS, classifier.recipe.decoding.threshold})
+    counts, false, minutes = np.zeros((len(thresholds), 3), int), np.zeros(len(thresholds)), 0.0
     reference: list[tuple[Path, Event]] = []
     with progress("Listening", len(corpus)) as advance:
         for number, scene in enumerate(make_scenes(corpus, noises, values.snr, sample_rate=rate, seed=values.seed), 1):
-            sounds, alarms = (list(find_sounds(classifier, [audio], rate)) for audio in (scene.audio, scene.background))
-            counts += [score_events(scene.events, list(join_sounds(sounds, t))) for t in THRESHOLDS]
-            false += [len(list(join_sounds(alarms, t))) for t in THRESHOLDS]
+            sounds, alarms = (
+                list(frame_scores(classifier, [audio], rate)) for audio in (scene.audio, scene.background)
+            )
+            counts += [score_events(scene.events, list(events_in(classifier, sounds, t))) for t in thresholds]
+            false += [len(list(events_in(classifier, alarms, t))) for t in thresholds]
             minutes += len(scene.audio) / rate / 60
             if out:
                 with atomically(path := out / f"scene-{number:03}.wav") as partial:
@@ -70,7 +77,7 @@ def main(values: FlagValues, MODEL: str, DATA: str) -> None:
             write_events(file, reference, "csv", rate / 2)
 
     rows = []
-    for threshold, row, alarms_found in zip(THRESHOLDS, counts.tolist(), false.tolist(), strict=True):
+    for threshold, row, alarms_found in zip(thresholds, counts.tolist(), false.tolist(), strict=True):
         scores = EventScores(*row)
         rows.append(
             [

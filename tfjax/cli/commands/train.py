@@ -24,6 +24,7 @@ from tfjax.runtime.hosts import on_first_process
 def define(values: FlagValues) -> None:
     shared.define_output(values, "The model folder to write.")
     define_recipe(values)
+    shared.define_channel(values)
     shared.define_seed(values)
     shared.define_devices(values)
     shared.define_checkpoints(values)
@@ -35,7 +36,7 @@ def main(values: FlagValues, DATA: str) -> None:
         raise InputError("--out is required: the model folder to write")
     run = shared.start_run(values, "train")
     recipe, noises = chosen_recipe(values, values.recipe)
-    out, data = Path(values.out), read_corpus(DATA)
+    out, data = Path(values.out), read_corpus(DATA, channel=values.channel)
     on_first_process(lambda: protect_inputs(matching(out, RUN_FILES), [DATA, data, noises]))
     corpus = data.part("train")
     log.info("Training the %s recipe on %d clips of %d classes", recipe.name, len(corpus), len(corpus.labels))

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
+from tfjax.data.events import Event
 from tfjax.features.centrist import centrist_image
 from tfjax.features.fusion import Fusion, fuse, fused_windows
 from tfjax.features.images import Feature, feature_image
-from tfjax.inference.events import Event
 from tfjax.reports.plotting.figures import MOST_LABELS, new_figure
 from tfjax.runtime.batching import bucketed
 from tfjax.signal.framing import frame_count
@@ -94,7 +94,7 @@ def colour_channels(samples: Any, sample_rate: int, title: str) -> Figure:
 def _draw_image(axes: Axes, image: np.ndarray, feature: Feature, start: float, step: float) -> AxesImage:
     """Draws in decibels below the peak. The bins are evenly spaced, and labelled with their frequencies."""
     relative = np.maximum(image / (image.max() or 1), 1e-12)
-    decibels = (10 if feature.name == "cif" else 20) * np.log10(relative)
+    decibels = (20 if feature.is_magnitude else 10) * np.log10(relative)
     extent = (start - step / 2, start + (len(image) - 0.5) * step, -0.5, image.shape[1] - 0.5)
     picture = axes.imshow(
         decibels.T, origin="lower", aspect="auto", extent=extent, cmap="magma", vmin=-RANGE_DB, vmax=0

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.helpers import STORED, write_audio
+from tfjax import read_audio
+
+MODEL = STORED / "robust"
+
+
+@pytest.fixture
+def stereo(tfjax):  # noqa: ARG001
+    bell, buzz = (
+        np.resize(np.pad(read_audio(STORED / f"{name}.flac")[0], (0, 9000)), 16000) for name in ("bell", "buzz")
+    )
+    return write_audio(Path("data/buzz/both.wav"), np.stack([bell, buzz], 1))
+
+
+def test_each_command_hears_the_channel_that_is_named(tfjax, stereo):
+    for channel, label in ((1, "bell"), (2, "buzz")):
+        flag = f"--channel={channel}"
+        assert {tfjax(command, MODEL, stereo, flag).rows[0]["label"] for command in ("predict", "detect")} == {label}
+    assert tfjax("evaluate", MODEL, "data", "--channel=1").rows[0]["accuracy"] == "0.0"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("predict", MODEL), ("detect", MODEL), ("scenes", MODEL), ("features", "--out=a"), ("plot", "--out=a.png")],
+)
+def test_a_channel_that_a_file_lacks_is_named(tfjax, stereo, command):
+    message = tfjax(*command, "data" if command[0] == "scenes" else stereo, "--channel=3", status=1).err
+    assert "both.wav" in message and "no channel 3" in message

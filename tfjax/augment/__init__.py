@@ -1,0 +1,1 @@
+"""Pure functions that vary a training example: synthetic noise, speed and colour."""

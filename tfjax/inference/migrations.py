@@ -1,0 +1,136 @@
+"""Brings a model or a run of an earlier format up to the current one, in memory.
+
+Format 1 left many numbers to the code. They are written out here as they stood at its release, and never follow
+today's defaults.
+"""
+
+from typing import Any
+
+from tfjax.errors import require_choice
+from tfjax.runtime.runs import FORMAT
+
+Json = dict[str, Any]
+
+TRANSFORMS_1: dict[str, Json] = {
+    "sif": {"hop_seconds": 0.004, "window_seconds": 0.064, "window": "hamming"},
+    "cif": {"hop_seconds": 0.005, "window_seconds": 0.025, "bands": 128, "fmin": 10.0},
+    "cqt": {"hop_seconds": 0.004, "window_seconds": 0.064, "bins_per_octave": 48, "fmin": 20.0},
+}
+UNSAVED_1: dict[str, Json] = {
+    "robust": {
+        "front_end": {
+            "subframes": 8,
+            "subframe_bands": 8,
+            "subframe_transform": {"name": "sif", **TRANSFORMS_1["sif"]},
+            "top_of_band": 0.935,
+            "least_power": 3e-4,
+            "level_scale": 0.25,
+            "level_offset": 0.5,
+            "floor_frames": 8,
+            "floor_margin": 1.5,
+            "excess_gain": 2.0,
+        },
+        "augmentation": {
+            "snr_skew": 1.5,
+            "loudest_distractor": 5.0,
+            "faintest_onset": -8.0,
+            "varied_snr_bonus": 12.0,
+            "noise": {
+                **{"falling": 0.2, "rising": 0.1, "ripples": 0.3, "cutoff": 0.15, "hum": 0.15, "resonance": 0.35},
+                **{"blotches": 0.5, "crackle": 0.25, "knocks": 0.3, "abrupt_change": 0.1},
+                **{"throb": 0.15, "spatter": 0.3, "voiced": 0.2, "tone": 0.25},
+            },
+        },
+        "stride": 2,
+        "patch": 8,
+        "patch_maps": 24,
+        "activity_weight": 0.5,
+        "label_frames": 256,
+        "segmentation": {
+            "active": 0.9,
+            "longest_pause": 0.3,
+            "margin": 0.12,
+            "longest_sound": 10.0,
+            "background_odds": 400.0,
+        },
+        "decoding": {"threshold": 0.9, "level": 0.0, "longest_gap": 0.5, "chunk_seconds": 32.0, "context_seconds": 3.0},
+    },
+    "fusion": {
+        "front_end": {
+            "bins": 52,
+            "frames": 40,
+            "max_regions": 9,
+            "threshold": 0.1,
+            "noise_frames": 3,
+            "skip_seconds": 0.032,
+        },
+        "optimiser": {"muon": False},
+    },
+    "centrist": {
+        "sharpness": 3.0,
+        "window_seconds": 0.025,
+        "hop_seconds": 0.010,
+        "bands": 50,
+        "fmin": 100.0,
+        "patches": 5,
+        "noise_seconds": 0.06,
+        "noise_steps": 6,
+        "quietest_boundaries": [25.0, 16.5, 7.5],
+        "lead_in_boundaries": [25.0, 15.0, 5.0],
+    },
+    "baselines": {
+        "sharpness": 3.0,
+        "cepstra": {
+            "window_seconds": 0.025,
+            "hop_seconds": 0.010,
+            "coefficients": 13,
+            "bands": 40,
+            "mel_fmin": 0.0,
+            "gammatone_fmin": 10.0,
+            "range_db": 80.0,
+        },
+        "blocks": {"window_seconds": 0.016, "hop_seconds": 0.008, "count": 9},
+    },
+}
+NETWORKS_1 = {"cnn-small": ([32, 50], 512), "cnn": ([50, 500], 1024), "dnn": ([512, 1024], None)}
+
+
+def migrate_model(index: Json, weights: Json) -> tuple[Json, Json]:
+    """The content of `model.json`, and the weights."""
+    require_choice("format", index["format"], range(1, FORMAT + 1))
+    if index["format"] == FORMAT:
+        return index, weights
+    settings, weights = _settings_from_1(index["recipe"], index["settings"]), dict(weights)
+    if index["recipe"] == "robust":
+        settings["window_frames"] = int(weights.pop("frames"))
+    return index | {"format": FORMAT, "settings": settings}, weights
+
+
+def migrate_run(saved: Json, given: Json) -> Json:
+    """The content of `run.json`. Format 1 did not record the window that it chose from the data."""
+    if "recipe" not in saved:
+        return saved
+    settings = _settings_from_1(saved["recipe"], saved["settings"])
+    if saved["recipe"] == "robust":
+        settings["window_frames"] = given["settings"].get("window_frames")
+    return saved | {"format": FORMAT, "settings": settings}
+
+
+def _settings_from_1(recipe: str, saved: Json) -> Json:
+    require_choice("recipe", recipe, UNSAVED_1)
+    settings = _merged(UNSAVED_1[recipe], saved)
+    if front_end := settings.get("front_end"):
+        for name in front_end["features"]:
+            require_choice("feature", name, TRANSFORMS_1)
+        front_end["features"] = [{"name": name, **TRANSFORMS_1[name]} for name in front_end["features"]]
+    if recipe == "robust":
+        settings["augmentation"]["distractor_share"] = settings["augmentation"].pop("decoy_share")
+    if recipe == "fusion":
+        require_choice("model", settings["model"], NETWORKS_1)
+        settings["widths"], hidden = NETWORKS_1[settings["model"]]
+        settings["hidden"] = hidden if settings["hidden"] is None else settings["hidden"]
+    return settings
+
+
+def _merged(unsaved: Json, saved: Json) -> Json:
+    return unsaved | {k: _merged(unsaved.get(k, {}), v) if isinstance(v, dict) else v for k, v in saved.items()}

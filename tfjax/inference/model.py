@@ -1,0 +1,53 @@
+"""The one pure function from samples to scores."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from tfjax.errors import InputError
+from tfjax.recipes.base import Outputs, Recipe, Weights
+from tfjax.signal.arrays import checked_lengths, require_floating
+from tfjax.signal.framing import frame_count, zero_padded_frames
+from tfjax.signal.trimming import shift, trim_and_centre
+from tfjax.text import printable
+
+
+def apply_model(recipe: Recipe, classes: int, weights: Weights, audio: Any, lengths: Any) -> Outputs:
+    """`Classifier.apply`, with the parts that are static apart from the rest."""
+    audio = audio if hasattr(audio, "shape") else jnp.asarray(audio)
+    require_floating("audio", audio)
+    if audio.ndim == 0 or audio.size == 0 or (audio.ndim > 1 and audio.shape[-1] <= 8 and audio.shape[-2] > 64):
+        raise InputError(f"audio has shape {audio.shape}; the axis order must be (batch, samples), in mono")
+    if lengths is None:
+        lengths = jnp.full(audio.shape[:-1], audio.shape[-1])
+    return _apply(recipe, classes, weights, audio, checked_lengths(lengths, audio.shape, 1))
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _apply(recipe: Recipe, classes: int, weights: Weights, audio: Array, lengths: Array) -> Outputs:
+    *batch, samples = audio.shape
+    clips, counts, starts = trim_and_centre(
+        audio.astype(jnp.float32).reshape(-1, samples), jnp.clip(lengths.reshape(-1), 0, samples)
+    )
+    outputs = recipe.apply(weights, clips, counts, classes)
+    if outputs.frames is not None:  # Back onto the caller's time axis.
+        frames = zero_padded_frames(outputs.frames, frame_count(counts, recipe.hop))
+        frames = shift(frames, (starts + recipe.hop // 2) // recipe.hop, later=True)
+        outputs = outputs._replace(frames=zero_padded_frames(frames, frame_count(lengths.reshape(-1), recipe.hop)))
+    return jax.tree.map(lambda x: x.reshape((*batch, *x.shape[1:])), outputs)
+
+
+def output_shapes(recipe: Recipe, classes: int, weights: Weights, shape: tuple[int, int]) -> Outputs:
+    """The shapes of a model's outputs for audio of `shape`. It refuses a model whose parts do not fit together."""
+    audio, lengths = jax.ShapeDtypeStruct(shape, jnp.float32), jax.ShapeDtypeStruct(shape[:1], jnp.int32)
+    try:
+        outputs = _apply.eval_shape(recipe, classes, weights, audio, lengths)
+    except Exception as error:  # Each recipe, and each library under it, has its own way to meet a wrong shape.
+        cause = printable(str(error).partition("\n")[0])
+        raise InputError(f"its settings and its {classes} labels do not fit its weights: {cause}") from error
+    if outputs.probabilities.shape != (shape[0], classes):
+        raise InputError(f"it has {classes} labels, and its weights give {outputs.probabilities.shape[-1]} outputs")
+    return outputs

@@ -1,0 +1,1 @@
+"""The systems that end in support vector machines."""

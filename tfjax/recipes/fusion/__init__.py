@@ -1,0 +1,1 @@
+"""The fusion paper's system."""

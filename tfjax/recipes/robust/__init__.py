@@ -1,0 +1,1 @@
+"""The default recipe: its config, front end, network, training examples and scoring."""

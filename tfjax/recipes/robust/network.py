@@ -1,0 +1,47 @@
+"""The robust recipe's network: one convolution along frequency, then dilated residual ones over time."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Bool, Float
+
+from tfjax.models.dense import dense
+from tfjax.models.layers import Training, dropout
+
+
+class TimeResNet(nn.Module):
+    """Labels a window, with one more class for background alone, and marks the frames at which an event sounds.
+
+    Masked frames are zero at every layer, so a clip's result does not depend on its padding.
+    """
+
+    classes: int
+    bins: int  # The leading columns that lie along frequency. The others skip the first layer.
+    width: int
+    dilations: tuple[int, ...]
+    stride: int  # Input frames for each step.
+    patch: int  # The bins that the first layer sees at once.
+    patch_maps: int
+    dropout_rate: float = 0.0
+
+    @nn.compact
+    def __call__(
+        self,
+        x: Float[Array, "batch frames channels columns"],
+        mask: Bool[Array, "batch frames"],
+        training: Training | None = None,
+    ) -> tuple[Float[Array, "batch classes+1"], Float[Array, "batch frames"], Float[Array, "batch embedding"]]:
+        batch, steps = len(x), x.shape[1] // self.stride
+        inside = mask.reshape(batch, steps, self.stride).any(-1, keepdims=True)
+        x = x.reshape(batch, steps, -1, x.shape[-1])
+        patches = x[..., : self.bins].reshape(batch, steps, -1, self.bins // self.patch, self.patch).swapaxes(2, 3)
+        maps = nn.relu(dense(self.patch_maps)(patches.reshape(batch, steps, self.bins // self.patch, -1)))
+        x = dense(self.width)(jnp.concatenate([y.reshape(batch, steps, -1) for y in (maps, x[..., self.bins :])], -1))
+        for dilation in self.dilations:
+            y = jnp.pad(nn.relu(nn.RMSNorm()(x)) * inside, [(0, 0), (dilation, dilation), (0, 0)])
+            # A convolution of three taps, as one matrix product, whose gradient is fast on a CPU.
+            x += dense(self.width)(jnp.concatenate([y[:, k * dilation :][:, :steps] for k in range(3)], axis=-1))
+        x = nn.relu(dense(2 * self.width)(nn.RMSNorm()(x))) * inside
+        pooled = jnp.concatenate([x.max(1), x.sum(1) / jnp.maximum(inside.sum(1), 1)], axis=-1)
+        logits = dense(self.classes + 1)(dropout(pooled, self.dropout_rate, training, layer=0))
+        return logits, jnp.repeat(dense(1)(x)[..., 0], self.stride, axis=1), pooled
