@@ -1,8 +1,10 @@
 """Damage costs only the sound that it hits, and is reported with its time."""
 
 import functools
+import io
 import re
 
+import av
 import numpy as np
 import pytest
 
@@ -93,6 +95,15 @@ def test_packets_that_were_never_written_leave_silence(read, kind):
     sound = marked(3, [2.5], 48_000)
     result = read(encode(kind, sound, 48_000, retime=lambda time: None if 1 < time < 1.5 else time))
     assert abs(result.errors([2.5])[0]) < 0.002
+
+
+def test_one_packet_that_the_demuxer_passes_over_is_noticed(read):
+    content = bytearray(whole(kinds.LIVE_WEBM))
+    with av.open(io.BytesIO(content)) as file:
+        block = content.rindex(0xA3, 0, [packet.pos for packet in file.demux()][110] - 1)
+    content[block] = 0xEC  # The block's name becomes that of padding.
+    result = read(content)
+    assert np.abs(result.errors(MARKS)).max() < 0.002 and len(result.warnings) == 1
 
 
 FRAGMENTED_M4A = kinds.M4A._replace(options=kinds.FRAGMENTED)

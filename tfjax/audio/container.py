@@ -18,9 +18,11 @@ from tfjax.errors import InputError
 FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,tta,w64,wav,wv"
 EXACT_LENGTH = {"ape", "flac", "matroska", "mov", "tta", "wv"}  # The others may give an estimate.
 MOST_FAILURES = 100  # To find a next packet, in a row.
+LARGEST_FRAMING = 64  # Bytes between one packet of a lone Matroska track and the next.
 # In seconds:
 LENGTH_TOLERANCE = 0.3  # A header may count the encoder's delay and padding, or round.
 JITTER = 0.05  # A packet that comes later than this after the one before it follows a loss.
+JITTER_AFTER_SKIP = 0.005  # The same, where FFmpeg has also passed over bytes.
 DRIFT = 0.1  # How far the samples may fall behind the container's clock before silence makes it up.
 
 # Before version 19, PyAV refuses a file with a tag that is not UTF-8.
@@ -96,8 +98,9 @@ def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.P
 
 
 def _decoded(container: InputContainer, stream: av.AudioStream) -> Iterator[Timed]:
-    """Each block, or a gap for a damaged packet, with its time if it has one."""
+    """Each block with its time, a gap for a damaged packet, and an undamaged gap for bytes that were passed over."""
     decoder, time_base = strict(stream.codec_context), stream.time_base
+    contiguous, end = container.format.name.startswith("matroska") and len(container.streams) == 1, 0
     for packet in _packets(container, stream):
         if packet is None:
             yield None, Gap()
@@ -106,6 +109,10 @@ def _decoded(container: InputContainer, stream: av.AudioStream) -> Iterator[Time
             not packet.size and packet.pts is not None
         ):  # An empty packet would tell the decoder that the file has ended.
             continue
+        if contiguous and packet.pos:
+            if packet.pos - end > LARGEST_FRAMING:
+                yield None, Gap(damaged=False)
+            end = max(end, packet.pos) + packet.size  # Packets in one block share its position.
         try:
             frames = decoder.decode(packet)
         except av.FFmpegError:
@@ -118,15 +125,15 @@ def _decoded(container: InputContainer, stream: av.AudioStream) -> Iterator[Time
 def _in_time(timed: Iterable[Timed], start: float, length: float | None) -> Iterator[Block | Gap]:
     """The blocks, with gaps that keep each at its time."""
     clock = _Clock(start, start + length + LENGTH_TOLERANCE if length else math.inf)
-    failures, lost = 0, 0.0
+    failures, lost, jitter = 0, 0.0, JITTER
     for time, piece in timed:
         if isinstance(piece, Gap):
-            failures, lost = failures + 1, lost + piece.seconds
+            failures, lost, jitter = failures + piece.damaged, lost + piece.seconds, JITTER_AFTER_SKIP
             continue
-        if gap := clock.advance(time, piece.seconds, lost if failures else None):
+        if gap := clock.advance(time, piece.seconds, lost if failures else None, jitter):
             yield gap
         yield piece
-        failures, lost = 0, 0.0
+        failures, lost, jitter = 0, 0.0, JITTER
     if failures > 1 or (failures and length):  # With no length, one bad packet is only where the stream was cut.
         yield Gap(lost)
 
@@ -138,14 +145,14 @@ class _Clock:
         self.now, self.end = start, end
         self.behind: float | None = None  # At the last block.
 
-    def advance(self, time: float | None, seconds: float, lost: float | None) -> Gap | None:
+    def advance(self, time: float | None, seconds: float, lost: float | None, jitter: float) -> Gap | None:
         """The gap before a block at `time`. `lost` is the length of the damaged packets just before it, if any."""
         if time is None:
             time = self.now + (self.behind or 0) + (lost or 0)
         late = time - self.now
         if self.behind is None and lost is None and late <= JITTER:  # The first block sets the clock.
             self.now, late = time, 0
-        jumped = self.behind is not None and min(late, late - self.behind) > JITTER
+        jumped = self.behind is not None and min(late, late - self.behind) > jitter
         damaged = jumped or lost is not None
         due = damaged or self.behind is None or late > DRIFT
         silence = max(late, 0) if due and time < self.end else 0
