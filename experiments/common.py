@@ -13,7 +13,7 @@ from tfjax.cli.outputs import REPORT_FILES, RUN_FILES, Source, matching, protect
 from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
-from tfjax.data.sources import read_corpus, read_noises
+from tfjax.data.sources import read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.inference.classifier import Classifier
@@ -31,6 +31,7 @@ SWEEP_FILES = (RESULTS, "table.md", "accuracy.png", "figure[0-9].png")
 def define_flags(values: FlagValues) -> None:
     text = "A folder with a subfolder for each class, a CSV manifest, or rwcp. Default: built-in synthetic sounds."
     flags.DEFINE_string("data", None, text, flag_values=values)
+    shared.define_labels(values)
     shared.define_test_noise(values)
     shared.define_output(values, "The run's folder. Default: a new one under runs/.")
     shared.define_seed(values)
@@ -53,7 +54,7 @@ class Experiment:
         """Checks the flags and reads every file, before anything is written."""
         run, stopwatch = shared.start_run(values, name), Stopwatch()
         with stopwatch.stage("read", f"Reading {values.data or 'the built-in synthetic sounds'}"):
-            corpus, noises = read_corpus(values.data), read_noises(values.noise)
+            corpus, noises = shared.read_data(values, values.data), read_noises(values.noise)
             on_first_process(lambda: _protect(run, saves_model, [values.data, corpus, noises]))
             noises, corpus = load_noises(noises, sample_rate), corpus.load(sample_rate)
         return cls(values, run, corpus, noises, stopwatch)

@@ -24,6 +24,15 @@ def csv_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
 
 
+def plain_cell(cell: str) -> str:
+    """The text that `csv_cell` was given.
+
+    >>> plain_cell("'=1+1"), plain_cell("'tis")
+    ('=1+1', "'tis")
+    """
+    return cell[1:] if cell == csv_cell(cell[1:]) else cell
+
+
 def some_of(items: Sequence[object], most: int = 5) -> str:
     """The first few items, for a message."""
     more = f" and {len(items) - most} more" if len(items) > most else ""

@@ -16,6 +16,8 @@ from absl.flags import FlagValues
 from tfjax.cli.outputs import protect
 from tfjax.cli.program import until_exit
 from tfjax.configs import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from tfjax.data.corpus import Corpus
+from tfjax.data.sources import read_corpus
 from tfjax.errors import InputError
 from tfjax.features.transforms import FEATURES
 from tfjax.progress import log
@@ -41,6 +43,19 @@ def define_output(values: FlagValues, text: str) -> None:
 def define_channel(values: FlagValues) -> None:
     text = "The one channel of each file to hear, counted from 1. Default: all of them, mixed."
     flags.DEFINE_integer("channel", None, text, lower_bound=1, flag_values=values)
+
+
+def define_labels(values: FlagValues) -> None:
+    text = "The column of a table that holds the labels. Empty makes all events one class. Default: found by its name."
+    flags.DEFINE_string("label_column", None, text, flag_values=values)
+    text = "Take each file as one clip, and ignore the times in a manifest and any label files."
+    flags.DEFINE_bool("whole_clips", False, text, flag_values=values)
+
+
+def read_data(values: FlagValues, source: str | None) -> Corpus:
+    """The corpus as the flags of `define_labels` describe it, and --channel where the program has it."""
+    channel = values.channel if "channel" in values else None
+    return read_corpus(source, channel=channel, label_column=values.label_column, whole_clips=values.whole_clips)
 
 
 def define_noise(values: FlagValues) -> None:

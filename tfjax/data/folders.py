@@ -30,12 +30,16 @@ def role(folder_name: str) -> str | None:
     return next((name for name, pattern in ROLES.items() if re.fullmatch(pattern, folder_name, re.IGNORECASE)), None)
 
 
+def fold_number(folder_name: str) -> str:
+    return str(int(re.sub(r"\D", "", folder_name)))
+
+
 def read_folder(folder: Path, files: list[Path]) -> list[Recording]:
     """The clips in `CLASS/`, `SPLIT/CLASS/`, `CLASS/SPLIT/` or `FOLD/CLASS/`."""
     places = {file: file.relative_to(folder).parts[:-1] for file in files}
     try:
         if not any(places.values()):
-            raise InputError("put the clips in one subfolder for each class")
+            raise InputError("put the clips in one subfolder for each class, or a label file beside each recording")
         return _clips(_without(places, [file for file, parts in places.items() if not parts]))
     except InputError as error:
         raise InputError(f"{printable(folder)}: {error}") from None
@@ -46,7 +50,7 @@ def _clips(places: Places) -> list[Recording]:
     roles, nested = set(tops.values()), {parts[0] for parts in places.values() if len(parts) > 1}
     if roles - {"noise"} == {"fold"} and nested >= (folds := {top for top in tops if tops[top] == "fold"}):
         places = _classes_below(places, folds)
-        return [_clip(file, parts[1], fold=str(int(re.sub(r"\D", "", parts[0])))) for file, parts in places.items()]
+        return [_clip(file, parts[1], fold=fold_number(parts[0])) for file, parts in places.items()]
     splits = {top for top in nested if tops[top] in ("train", "test")}
     has_both = {"train", "test"} <= roles <= {"train", "test", "noise"}
     if (has_both and splits >= {top for top in tops if tops[top] == "train"}) or splits == set(tops):

@@ -1,91 +1,79 @@
-"""Reads a CSV manifest, as people and spreadsheets write it."""
+"""Reads the one table that a user names as data: a list of clips, or of the events in recordings."""
 
-import csv
-import io
 import os
+import re
 import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 
+from tfjax.audio.finding import SUFFIXES
+from tfjax.data.annotations import annotated_recordings, require_same
+from tfjax.data.forms import Form, find_form, is_blank
+from tfjax.data.locating import namesakes, spelt
+from tfjax.data.marks import Mark, read_marks, read_part, without_unused
 from tfjax.data.recording import Recording
+from tfjax.data.tables import naming, read_lines, read_rows
+from tfjax.data.times import TimeError
 from tfjax.errors import InputError
-from tfjax.text import printable
+from tfjax.progress import log
+from tfjax.text import printable, some_of
 
-COLUMNS = ("path", "label", "split", "fold")
-SPLITS = ("train", "test")
-DELIMITERS = ",;\t|"
+NO_HEADER = "it has no header row with the columns path and label"
 
 
-def read_manifest(manifest: Path) -> list[Recording]:
-    """The clips that a file with `path,label[,split][,fold]` lists. A row that is repeated counts once."""
+def read_manifest(manifest: Path, label_column: str | None = None, whole_clips: bool = False) -> list[Recording]:
+    """The clips or the annotated recordings that a table lists. A row that is repeated counts once."""
+    with naming(manifest):
+        lines = read_lines(manifest)
+        form = find_form(lines, label_column)
+        lists_files = form is not None and form.kind == "manifest" and bool(form.paths)
+        if form and lists_files and (whole_clips or not _has_events(lines, form, label_column)):
+            if not whole_clips:
+                _warn_of_unread_times(manifest, form)
+            return _clips(manifest, lines, form, label_column)
+        beside = namesakes([manifest], _audio_in(manifest.parent))[manifest]
+        if whole_clips or not (form or (beside and is_blank(lines))):
+            raise InputError(NO_HEADER + ("" if whole_clips else ", and no rows with a start and an end"))
+        if label_column is not None and (not form or form.kind == "list"):
+            raise InputError("it has no header, so --label_column has nothing to pick")
     try:
-        return _unique_clips(manifest)
-    except UnicodeDecodeError:
-        problem = 'it is not UTF-8 text; save it as "CSV UTF-8"'
-    except (InputError, csv.Error) as error:
-        problem = str(error)
-    raise InputError(f"{printable(manifest)}: {problem}")
+        return annotated_recordings(read_marks(manifest, beside, label_column))
+    except TimeError as error:
+        advice = ". If the files are cut clips, --whole_clips ignores the times" if lists_files else ""
+        raise InputError(f"{error}{advice}") from None
 
 
-def _unique_clips(manifest: Path) -> list[Recording]:
-    seen: dict[str, tuple[int, Recording]] = {}
-    for row, cells in _rows(manifest.read_text(encoding="utf-8-sig")):
-        clip = _clip(manifest.parent, row, cells)
-        first_row, first = seen.setdefault(os.path.realpath(clip.name), (row, clip))
-        for column in COLUMNS[1:]:
-            if (before := getattr(first, column)) != (now := getattr(clip, column)):
-                consequence = "" if column == "label" else ", so the score would be false"
-                raise InputError(
-                    f"rows {first_row} and {row} give {printable(cells['path'])} "
-                    f"the {column} {before!r} and {now!r}{consequence}"
-                )
+def _audio_in(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.iterdir() if file.suffix[1:].lower() in SUFFIXES)
+
+
+def _has_events(lines: list[str], form: Form, label_column: str | None) -> bool:
+    """Whether it has columns of times. Where they are all empty beside labels, it lists clips."""
+    if not form.times:
+        return False
+    rows = read_rows(lines, form.layout, form.times | form.labels(label_column))
+    return any(cells["start"] or cells["end"] for _, cells in rows) or not any(c.get("label") for _, c in rows)
+
+
+def _warn_of_unread_times(manifest: Path, form: Form) -> None:
+    starts = [name for name in form.layout.header if re.search("start|onset|begin", name, re.IGNORECASE)]
+    if starts and not form.times:
+        log.warning(
+            "%s is read as whole clips, and its column %s is ignored. Events need the columns start and end",
+            *(printable(manifest), some_of(starts)),
+        )
+
+
+def _clips(manifest: Path, lines: list[str], form: Form, label_column: str | None) -> list[Recording]:
+    if not (labels := form.labels(label_column)):
+        raise InputError(NO_HEADER)
+    columns = form.paths | labels | form.present(split="split", fold="fold")
+    seen: dict[str, Mark] = {}
+    for row, cells in without_unused(read_rows(lines, form.layout, columns)):
+        if missing := [field for field in ("path", "label") if not cells[field]]:
+            raise InputError(f"row {row} has no {missing[0]}")
+        label = unicodedata.normalize("NFC", cells["label"])
+        mark = Mark(manifest, row, spelt(manifest.parent, cells["path"]), None, label, *read_part(row, cells))
+        require_same(seen.setdefault(os.path.realpath(mark.recording), mark), mark, ("label", "split", "fold"))
     if not seen:
         raise InputError("it lists no clips")
-    return [clip for _, clip in seen.values()]
-
-
-def _clip(folder: Path, row: int, cells: dict[str, str]) -> Recording:
-    if missing := [column for column, cell in cells.items() if not cell]:
-        raise InputError(f"row {row} has no {missing[0]}")
-    split = cells["split"].lower() if "split" in cells else None
-    if split not in (*SPLITS, None):
-        raise InputError(f"row {row} has the split {cells['split']!r}; it must be train or test")
-    # A manifest may come from another system, whose separators and Unicode forms differ from this one's.
-    slashed = cells["path"].replace("\\", "/")
-    spellings = [cells["path"], slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]  # type: ignore[arg-type]
-    path = next((folder / s for s in spellings if os.path.exists(folder / s)), folder / slashed)
-    return Recording.clip(str(path), unicodedata.normalize("NFC", cells["label"]), split=split, fold=cells.get("fold"))
-
-
-def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's number and cells. Lines above the header, blank rows and other columns are passed over."""
-    if "\0" in text:
-        raise InputError('it is not UTF-8 text; save it as "CSV UTF-8"')
-    lines = io.StringIO(text).readlines()
-    start, delimiter, header = _header(lines)
-    if repeated := [column for column in COLUMNS if header.count(column) > 1]:
-        raise InputError(f"the header has two {repeated[0]} columns")
-    width = max(index for index, name in enumerate(header) if name) + 1
-    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-    body = []
-    for row, raw in enumerate(reader, start + 2):
-        cells = [cell.strip() for cell in raw]
-        if any(cells[width:]):
-            raise InputError(f"row {row} has more cells than the header; put quotes around text with {delimiter!r}")
-        if any(cells) and [cell.lower() for cell in cells] != header:
-            body.append((row, dict(zip(header, cells + [""] * width, strict=False))))
-    used = [c for c in COLUMNS if c in COLUMNS[:2] or any(cells.get(c) for _, cells in body)]
-    for row, named in body:
-        if any("\n" in named[column] for column in used):
-            raise InputError(f"row {row} has a line break inside a cell; is a closing quote missing?")
-        yield row, {column: named[column] for column in used}
-
-
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    for index, line in enumerate(lines[:100]):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells]
-            if "path" in names and "label" in names:
-                return index, delimiter, names
-    raise InputError("it has no header row with the columns path and label")
+    return [Recording.clip(str(m.recording), m.label, split=m.split, fold=m.fold) for m in seen.values()]

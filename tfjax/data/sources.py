@@ -7,6 +7,7 @@ from tfjax.audio.finding import find_audio
 from tfjax.data.corpus import Corpus
 from tfjax.data.folders import read_folder
 from tfjax.data.manifest import read_manifest
+from tfjax.data.marked_folders import read_marked_folder
 from tfjax.data.noises import synthetic_noises
 from tfjax.data.recording import Recording
 from tfjax.data.rwcp import rwcp_corpus
@@ -15,22 +16,32 @@ from tfjax.errors import InputError
 from tfjax.text import printable
 
 
-def read_corpus(source: str | Path | None = None, *, channel: int | None = None) -> Corpus:
-    """Lists the recordings of a data set, without reading their sound.
+def read_corpus(
+    source: str | Path | None = None,
+    *,
+    channel: int | None = None,
+    label_column: str | None = None,
+    whole_clips: bool = False,
+) -> Corpus:
+    """Lists the recordings of a data set, without loading their sound.
 
     Args:
-        source: A folder with a subfolder for each class, or a CSV manifest. "rwcp" downloads the papers' benchmark (a
-            folder of that name is "./rwcp"). None gives the built-in synthetic sounds.
+        source: A folder with a subfolder for each class, a folder of recordings with label files, a manifest, or one
+            label file. "rwcp" downloads the papers' benchmark (a folder of that name is "./rwcp"). None gives the
+            built-in synthetic sounds.
         channel: The one channel of each file to hear, counted from 1. None mixes them.
+        label_column: The column that holds the labels. None finds it by its name, and "" makes all events one class.
+        whole_clips: Whether each file is one clip, whatever times a manifest or a label file gives.
 
     >>> read_corpus()
     Corpus(576 clips, 12 labels)
     """
     if source is None or source == "rwcp":
+        _require_no_column(label_column)
         corpus = rwcp_corpus() if source else synthetic_corpus()
     else:
         path = _existing(source)
-        corpus = Corpus(read_folder(path, audio_files(path)) if path.is_dir() else read_manifest(path))
+        corpus = Corpus((_read_any_folder if path.is_dir() else read_manifest)(path, label_column, whole_clips))
     return (
         corpus if channel is None else corpus.having(dataclasses.replace(r, channel=channel) for r in corpus.recordings)
     )
@@ -58,6 +69,19 @@ def audio_files(source: str | Path) -> list[Path]:
     if not files:
         raise InputError(f"{printable(path)}: the folder holds no audio files")
     return files
+
+
+def _read_any_folder(folder: Path, label_column: str | None, whole_clips: bool) -> list[Recording]:
+    files = audio_files(folder)
+    if not whole_clips and (recordings := read_marked_folder(folder, files, label_column)):
+        return recordings
+    _require_no_column(label_column)
+    return read_folder(folder, files)
+
+
+def _require_no_column(label_column: str | None) -> None:
+    if label_column is not None:
+        raise InputError("--label_column picks a column of a table, and these clips are labelled by their folders")
 
 
 def _existing(source: str | Path) -> Path:

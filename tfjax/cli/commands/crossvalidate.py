@@ -16,7 +16,7 @@ from tfjax.cli.recipes import chosen_recipe, define_recipe
 from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
-from tfjax.data.sources import read_corpus, read_noises
+from tfjax.data.sources import read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.evaluation.folds import fold_splits
 from tfjax.evaluation.scores import Evaluation
@@ -30,6 +30,7 @@ def define(values: FlagValues) -> None:
     define_recipe(values)
     shared.define_test_noise(values)
     shared.define_channel(values)
+    shared.define_labels(values)
     shared.define_seed(values)
     shared.define_devices(values)
     shared.define_checkpoints(values)
@@ -39,7 +40,7 @@ def main(values: FlagValues, DATA: str) -> None:
     run, stopwatch = shared.start_run(values, "crossvalidate"), Stopwatch()
     recipe, train_noises = chosen_recipe(values, values.recipe)
     corpus, noises = (
-        read_corpus(DATA, channel=values.channel),
+        shared.read_data(values, DATA),
         load_noises(read_noises(values.noise), recipe.sample_rate),
     )
     assert run.folder is not None

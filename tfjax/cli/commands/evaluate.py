@@ -11,7 +11,7 @@ from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
 from tfjax.cli.outputs import REPORT_FILES, matching, output_folder, protect
-from tfjax.data.sources import read_corpus, read_noises
+from tfjax.data.sources import read_noises
 from tfjax.evaluation.evaluator import evaluate
 from tfjax.inference.classifier import load
 from tfjax.reports.evaluations import Stopwatch, print_evaluation, report_context, write_report
@@ -21,6 +21,7 @@ def define(values: FlagValues) -> None:
     shared.define_output(values, "The report's folder. Default: a new one under runs/.")
     shared.define_test_noise(values)
     shared.define_channel(values)
+    shared.define_labels(values)
     shared.define_seed(values)
     shared.define_devices(values)
 
@@ -28,7 +29,7 @@ def define(values: FlagValues) -> None:
 def main(values: FlagValues, MODEL: str, DATA: str) -> None:
     out = output_folder(values) if values.out else shared.new_folder("evaluate")
     classifier, stopwatch = load(MODEL, shared.start_devices(values)), Stopwatch()
-    data, noises = read_corpus(DATA, channel=values.channel), read_noises(values.noise)
+    data, noises = shared.read_data(values, DATA), read_noises(values.noise)
     protect(matching(out, REPORT_FILES), [DATA, data, noises], MODEL)
     corpus = data.part("test")
     with stopwatch.stage("test", f"Testing on {len(corpus)} clips"):

@@ -17,7 +17,7 @@ from absl.flags import FlagValues
 from tfjax.cli import flags as shared
 from tfjax.cli.outputs import matching, output_folder, protect, writing
 from tfjax.data.events import Event
-from tfjax.data.sources import read_corpus, read_noises
+from tfjax.data.sources import read_noises
 from tfjax.errors import InputError
 from tfjax.evaluation.evaluator import check_clips
 from tfjax.evaluation.event_scores import EventScores, score_events
@@ -39,6 +39,7 @@ def define(values: FlagValues) -> None:
     shared.define_noise(values)
     flags.DEFINE_float("snr", 10.0, "Each clip's level above the noise under it, in dB.", flag_values=values)
     shared.define_channel(values)
+    shared.define_labels(values)
     shared.define_seed(values)
 
 
@@ -48,7 +49,7 @@ def main(values: FlagValues, MODEL: str, DATA: str) -> None:
     out = output_folder(values) if values.out else None
     classifier, noises = load(MODEL, Devices(1)), read_noises(values.noise)
     require_detector(classifier)
-    rate, data = classifier.sample_rate, read_corpus(DATA, channel=values.channel)
+    rate, data = classifier.sample_rate, shared.read_data(values, DATA)
     if out:
         protect(matching(out, ("scene-[0-9]*.wav", "reference.csv")), [DATA, data, noises], MODEL)
     corpus = data.part("test").load(rate)

@@ -14,7 +14,6 @@ from absl.flags import FlagValues
 from tfjax.cli import flags as shared
 from tfjax.cli.outputs import RUN_FILES, matching, protect_inputs
 from tfjax.cli.recipes import chosen_recipe, define_recipe
-from tfjax.data.sources import read_corpus
 from tfjax.errors import InputError
 from tfjax.jobs import train
 from tfjax.progress import log
@@ -25,6 +24,7 @@ def define(values: FlagValues) -> None:
     shared.define_output(values, "The model folder to write.")
     define_recipe(values)
     shared.define_channel(values)
+    shared.define_labels(values)
     shared.define_seed(values)
     shared.define_devices(values)
     shared.define_checkpoints(values)
@@ -36,7 +36,7 @@ def main(values: FlagValues, DATA: str) -> None:
         raise InputError("--out is required: the model folder to write")
     run = shared.start_run(values, "train")
     recipe, noises = chosen_recipe(values, values.recipe)
-    out, data = Path(values.out), read_corpus(DATA, channel=values.channel)
+    out, data = Path(values.out), shared.read_data(values, DATA)
     on_first_process(lambda: protect_inputs(matching(out, RUN_FILES), [DATA, data, noises]))
     corpus = data.part("train")
     log.info("Training the %s recipe on %d clips of %d classes", recipe.name, len(corpus), len(corpus.labels))
