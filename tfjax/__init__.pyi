@@ -7,6 +7,7 @@ from .data.sources import read_noises as read_noises
 from .errors import InputError as InputError
 from .evaluation.evaluator import evaluate as evaluate
 from .evaluation.event_scores import score_events as score_events
+from .evaluation.event_scores import score_segments as score_segments
 from .evaluation.folds import fold_splits as fold_splits
 from .evaluation.scenes import make_scenes as make_scenes
 from .features.centrist import centrist as centrist
