@@ -6,8 +6,6 @@ from tfjax.audio.reading import open_audio
 
 # These headers count the samples. Others estimate them, or know only of the first of several joined files.
 COUNTED = (".wav", ".wave", ".bwf", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".au", ".caf", ".flac")
-    f".{suffix}" for suffix in ["wav", "wave", "bwf", "w64", "rf64", "aif", "aiff", "aifc", "au", "caf", "flac"]
-)
 
 
 def seconds_of(recording: Path, marked_until: float = 0.0) -> float:
