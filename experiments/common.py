@@ -14,7 +14,7 @@ from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
 from tfjax.data.sources import read_noises
-from tfjax.evaluation.evaluator import evaluate
+from tfjax.evaluation.evaluator import evaluate_clips
 from tfjax.evaluation.scores import SNRS, Evaluation
 from tfjax.inference.classifier import Classifier
 from tfjax.inference.migrations import migrate_run
@@ -94,7 +94,7 @@ class Experiment:
     def evaluate(
         self, classifier: Classifier, corpus: Corpus, seed: int, snrs: Sequence[float | None] = SNRS
     ) -> Evaluation:
-        return evaluate(classifier, corpus, self.noises, snrs=snrs, seed=seed, every_noise=self.values.every_noise)
+        return evaluate_clips(classifier, corpus, self.noises, snrs, seed, self.values.every_noise)
 
 
 def _protect(run: Run, saves_model: bool, inputs: list[Source]) -> None:

@@ -9,8 +9,10 @@ from typing import TextIO
 
 from absl.flags import FlagValues
 
+from tfjax.audio.finding import find_audio
 from tfjax.cli.program import until_exit
 from tfjax.data.corpus import Corpus
+from tfjax.data.label_files import text_files
 from tfjax.errors import InputError
 from tfjax.files import atomically, is_stream, open_text, real_path
 from tfjax.runtime.locks import lock_file, lock_folder
@@ -22,7 +24,11 @@ MODEL_ENTRY = re.compile(r"(model|run)\.json|(loss|rbm\d+)\.csv|weights-[0-9a-f]
 
 # What is written into a folder, as patterns.
 RUN_FILES = (MODEL_INDEX, DESCRIPTION, "loss.csv")
-REPORT_FILES = ("results.json", "accuracy.png", "confusion-*.png", "confusion.csv", "classes.csv", "wrong.csv")
+REPORT_FILES = (
+    *("results.json", "classes.csv"),
+    *("accuracy.png", "confusion-*.png", "confusion.csv", "wrong.csv"),  # Of clips.
+    *("precision-recall.png", "missed.csv", "false.csv"),  # Of annotated recordings.
+)
 
 Source = str | Path | Corpus | None
 
@@ -105,6 +111,8 @@ def _files(sources: Iterable[Source]) -> Iterator[str | Path]:
     for source in sources:
         if isinstance(source, Corpus):
             yield from (recording.name for recording in source.recordings)
+        elif source and (folder := Path(source)).is_dir():
+            yield from (text.path for text in text_files(folder, find_audio(folder)) if text.is_label_file)
         elif source:
             yield source
 

@@ -4,10 +4,14 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from tfjax.data.events import Event
+from tfjax.evaluation.detections import Detections
+from tfjax.evaluation.event_evaluation import EventEvaluation
+from tfjax.evaluation.event_scores import EventScores
 from tfjax.evaluation.scores import Evaluation, Outcomes
 from tfjax.files import remove, write_json
 from tfjax.progress import log
@@ -17,14 +21,16 @@ from tfjax.runtime.runs import Run
 
 ROWS = "rows"
 
+Result = TypeVar("Result", bound=Evaluation | EventEvaluation)
+
 
 def remembered(
     sweep: Run,
     stopwatch: Stopwatch,
     title: str,
     description: dict[str, Any],
-    measure: Callable[[Run], dict[str, Evaluation]],
-) -> dict[str, Evaluation]:
+    measure: Callable[[Run], dict[str, Result]],
+) -> dict[str, Result]:
     """What `measure` gives, or gave before. It gets a run of its own, for its checkpoints.
 
     A row is filed under a digest of its `description` (settings, seed and data), so no other is taken for it.
@@ -46,14 +52,24 @@ def remembered(
     return evaluations
 
 
-def _to_json(evaluation: Evaluation) -> dict[str, Any]:
+def _to_json(evaluation: Evaluation | EventEvaluation) -> dict[str, Any]:
+    if isinstance(evaluation, EventEvaluation):
+        return {field.name: getattr(evaluation, field.name) for field in dataclasses.fields(evaluation)}
     conditions = {name: [column.tolist() for column in outcomes] for name, outcomes in evaluation.conditions.items()}
     return vars(evaluation) | {"conditions": conditions}
 
 
-def _from_json(saved: dict[str, Any]) -> Evaluation:
+def _from_json(saved: dict[str, Any]) -> Any:
+    if "recordings" in saved:
+        return dataclasses.replace(EventEvaluation(**saved), recordings=[_detections(*r) for r in saved["recordings"]])
     conditions = {
         name: Outcomes._make([*(np.array(column, object) for column in texts), np.array(probability)])
         for name, (*texts, probability) in saved["conditions"].items()
     }
     return dataclasses.replace(Evaluation(**saved), conditions=conditions)
+
+
+def _detections(path: str, seconds: float, *saved: Any) -> Detections:
+    true, found, candidates = ([Event(*event) for event in events] for events in saved[:3])
+    segments = {label: EventScores(*counts) for label, counts in saved[3].items()}
+    return Detections(path, seconds, true, found, candidates, segments)

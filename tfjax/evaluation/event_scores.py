@@ -85,6 +85,15 @@ def score_segments(true: Sequence[Event], found: Sequence[Event], seconds: float
     return EventScores(len(true_cells & found_cells), len(found_cells), len(true_cells))
 
 
+def by_label(true: Sequence[Event], found: Sequence[Event]) -> dict[str, tuple[list[Event], list[Event]]]:
+    """Each class's true events, and its found ones."""
+    groups: dict[str, tuple[list[Event], list[Event]]] = collections.defaultdict(lambda: ([], []))
+    for side, events in enumerate((true, found)):
+        for event in events:
+            groups[event.label][side].append(event)
+    return groups
+
+
 def require_collar(collar: float) -> None:
     if not collar >= 0:
         raise InputError(f"collar={collar!r} must be at least 0 seconds")

@@ -1,4 +1,4 @@
-"""Cross-validation over a manifest's folds."""
+"""Cross-validation over a corpus's folds."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -15,7 +15,10 @@ def fold_splits(corpus: Corpus) -> Iterator[tuple[str, Corpus]]:
     """
     folds = sorted({r.fold for r in corpus.recordings if r.fold}, key=lambda fold: (len(fold), fold))
     if len(folds) < 2:
-        raise InputError("cross-validation needs a manifest whose fold column has at least two values")
+        raise InputError(
+            "cross-validation needs a manifest whose fold column has at least two values, or the subfolders fold1, "
+            "fold2 and so on"
+        )
 
     def split(fold: str) -> Corpus:
         return corpus.having(

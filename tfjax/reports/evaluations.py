@@ -54,8 +54,9 @@ def report_context(
 ) -> dict[str, Any]:
     """What stands beside the figures in results.json. `parts` holds the "train" and "test" data that were used."""
     classes = len({label for part in parts.values() for label in part.labels})
-    clips = {name: len(part) for name, part in parts.items()} | {"classes": classes}
-    return {"settings": settings, "flags": flags, "clips": clips, "seconds": stopwatch.seconds, **environment(devices)}
+    counts = {name: len(part) for name, part in parts.items()} | {"classes": classes}
+    kind = "clips" if all(part.of_clips for part in parts.values()) else "recordings"
+    return {"settings": settings, "flags": flags, kind: counts, "seconds": stopwatch.seconds, **environment(devices)}
 
 
 def condition_heading(name: str) -> str:

@@ -26,3 +26,7 @@ def new_figure(width: float, height: float, title: str) -> Figure:
     figure = Figure((width, height), layout="constrained")
     figure.suptitle(printable(title), parse_math=False)
     return figure
+
+
+def short_label(label: str) -> str:
+    return printable(label if len(label) <= 30 else f"{label[:29]}…")

@@ -7,7 +7,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from tfjax.evaluation.scores import Outcomes
-from tfjax.reports.plotting.figures import MOST_LABELS, new_figure
+from tfjax.reports.plotting.figures import MOST_LABELS, new_figure, short_label
 from tfjax.text import printable
 
 
@@ -36,7 +36,7 @@ def confusion_matrices(panels: Mapping[str, Outcomes], title: str) -> Figure:
         shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
         picture = axes.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1))
         if len(labels) <= MOST_LABELS:
-            names = [printable(label if len(label) <= 30 else f"{label[:29]}…") for label in labels]
+            names = [short_label(label) for label in labels]
             axes.set_xticks(range(len(names)), names, rotation=90, fontsize=8, parse_math=False)
             axes.set_yticks(range(len(names)), names, fontsize=8, parse_math=False)
         axes.set(xlabel="Predicted label", ylabel="True label")
