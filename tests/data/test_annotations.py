@@ -59,6 +59,7 @@ SAVED = {
     "clock": lambda text: text.replace("62.5", "1:02.5").replace("63.0", "0:01:03.000"),
     "capitals": lambda text: text.replace("Species", "SPECIES").replace("path,start", "Path,START"),
     "dcase names": lambda text: text.replace("path,start,end,label", "filename,onset,offset,event_label"),
+    "no-break space": lambda text: text.replace("big frog", "big\xa0frog"),
     "repeated": lambda text: text + text,
 }
 

@@ -131,7 +131,7 @@ def _only(namesakes: Sequence[Path]) -> Path:
 
 
 def _mark(table: Path, row: int, cells: dict[str, str], recording: Path) -> Mark:
-    label = unicodedata.normalize("NFC", cells.get("label", ""))
+    label = unicodedata.normalize("NFC", cells.get("label", "")).replace("\N{NO-BREAK SPACE}", " ")
     label = ANNOTATED if label.lower() == ANNOTATED else label
     return Mark(table, row, recording, _span(row, cells, label), label, *read_part(row, cells))
 
