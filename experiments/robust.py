@@ -13,6 +13,7 @@ from experiments import common
 from tfjax.cli.flags import define_hosts
 from tfjax.cli.program import run_program
 from tfjax.cli.recipes import chosen_recipe, define_settings
+from tfjax.signal.arrays import SAMPLE_RATE
 
 
 def define(values: FlagValues) -> None:
@@ -24,6 +25,8 @@ def define(values: FlagValues) -> None:
 
 
 def main(values: FlagValues) -> None:
+    # A higher rate would hear bands that the papers' noises leave clean.
+    values["sample_rate"].parse(values.sample_rate or SAMPLE_RATE)
     recipe, noises = chosen_recipe(values, "robust")
     common.run_system(values, "robust", recipe, noises, values.clips_per_class)
 

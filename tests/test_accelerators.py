@@ -13,7 +13,8 @@ import tfjax
 from tests.helpers import STORED
 from tfjax.recipes.base import RECIPES
 from tfjax.recipes.robust import recipe as robust
-from tfjax.recipes.robust.crops import Crop, Tables
+from tfjax.recipes.robust.backgrounds import Tables
+from tfjax.recipes.robust.crops import Crop
 from tfjax.runtime.devices import AXIS
 from tfjax.training.loop import initial_state
 from tfjax.training.step import Minibatch, Objective, train_step
@@ -59,15 +60,15 @@ def test_the_training_step_lowers_for_four_devices(name):
     numbers, key = np.zeros(8, np.int32), jax.random.key(0)
     if name == "robust":
         recipe, table = (
-            tfjax.RobustRecipe(augmentation=tfjax.Augmentation(variety=1), window_frames=96),
+            tfjax.RobustRecipe(optimiser=tfjax.Optimiser(muon=True), window_frames=96),
             np.zeros((200, 128), np.float32),
         )
-        objective = Objective(robust._loss, (recipe, 3), recipe.optimiser)
-        examples, constants, inputs = (
-            Crop(*[numbers] * 6),
-            Tables(table, table, np.zeros(2**15, np.complex64), np.zeros((99, 257), np.complex64)),
-            (jnp.zeros((1, 2, 2, 192)), jnp.ones((1, 2), bool)),
+        objective, ones = Objective(robust._loss, (recipe, 3), recipe.optimiser), np.ones(8, np.float32)
+        examples = Crop(
+            np.zeros((8, 13000), np.float32), ones, np.zeros((8, 2)), np.zeros((8, 4, 3)), ones > 0, ones > 0, ones
         )
+        constants = Tables(table, np.zeros(2**15, np.complex64), np.zeros((99, 257), np.complex64), ones)
+        inputs = jnp.zeros((1, 2, 2, 192)), jnp.ones((1, 2), bool)
     else:
         recipe, windows = tfjax.FusionRecipe(model=name), np.zeros((8, 40, 52, 2), np.float32)
         objective, examples, constants, inputs = recipe._objective(3), (windows, numbers), (), (windows,)

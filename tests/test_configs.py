@@ -29,6 +29,7 @@ from tfjax.recipes.base import RECIPES
         ("CentristRecipe", {"colour": "no"}),
         ("Augmentation", {"lowest_snr": 99}),
         ("Augmentation", {"clean_share": 1.1}),
+        ("EventRules", {"threshold": 2}),
         ("Optimiser", {"learning_rate": float("inf")}),
     ],
 )

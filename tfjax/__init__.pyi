@@ -25,6 +25,7 @@ from .inference.detection import detect as detect
 from .inference.detection import detect_file as detect_file
 from .jobs import train as train
 from .recipes.base import Decoding as Decoding
+from .recipes.base import EventRules as EventRules
 from .recipes.base import Outputs as Outputs
 from .recipes.base import Recipe as Recipe
 from .recipes.classical.baselines import BaselineRecipe as BaselineRecipe

@@ -1,6 +1,7 @@
 """From a corpus and a recipe to a classifier."""
 
 import dataclasses
+import itertools
 from typing import Any
 
 import jax
@@ -8,12 +9,14 @@ import jax
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
 from tfjax.errors import InputError, require_count
+from tfjax.evaluation.thresholds import choose_decoding, hold_out
 from tfjax.inference.classifier import Classifier, load
 from tfjax.inference.migrations import migrate_run
-from tfjax.recipes.base import RECIPES, Recipe
+from tfjax.progress import log
+from tfjax.recipes.base import RECIPES, Decoding, Recipe
 from tfjax.runtime.hosts import folder_of_first_process, on_first_process
 from tfjax.runtime.runs import Run
-from tfjax.text import some_of
+from tfjax.text import printable, some_of
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -31,11 +34,15 @@ class Job:
         if noises is not None and not recipe.trains_in_noise:
             raise InputError(f"the {recipe.name} recipe trains on clean clips, so it takes no training noise")
         corpus = corpus.part("train")
-        if len(corpus.labels) < 2:
-            raise InputError(f"training needs at least two classes, and the data has only {some_of(corpus.labels)}")
+        if not corpus.labels:
+            raise InputError("the training data holds no events")
+        if len(corpus.labels) < recipe.least_classes:
+            raise InputError(
+                f"the {recipe.name} recipe needs at least two classes, and the data has only {some_of(corpus.labels)}"
+            )
+        recipe = recipe.settled(corpus)
         noises = load_noises(noises, recipe.sample_rate) if noises else None
-        corpus = corpus.load(recipe.sample_rate)
-        return cls(recipe.settled(corpus), corpus, noises, seed)
+        return cls(recipe, corpus.load(recipe.sample_rate, only_clips=recipe.streams), noises, seed)
 
     def description(self) -> dict[str, Any]:
         return {
@@ -51,9 +58,28 @@ class Job:
         }
 
     def fit(self, run: Run) -> Classifier:
-        weights = jax.device_get(self.recipe.fit(self.corpus, self.noises, self.seed, run))
+        """Trains. A recipe that detects then gets its thresholds from data that was held out."""
+        decoding = getattr(self.recipe, "decoding", None)
+        corpus, validation = hold_out(self.corpus, self.seed) if decoding and decoding.tune else (self.corpus, None)
+        weights = jax.device_get(self.recipe.fit(corpus, self.noises, self.seed, run))
         digests = frozenset(recording.digest for recording in self.corpus.recordings if recording.digest)
-        return Classifier(self.recipe, self.corpus.labels, weights, digests, run.devices)
+        classifier = Classifier(self.recipe, self.corpus.labels, weights, digests, run.devices)
+        if not decoding:
+            return classifier
+        if validation:
+            decoding = choose_decoding(classifier, validation, self.noises, self.seed)
+        elif decoding.tune:
+            log.info("There is too little data to hold any out, so detection keeps its default thresholds")
+        log.info("%s", _described(decoding, classifier.labels))
+        return dataclasses.replace(classifier, recipe=dataclasses.replace(self.recipe, decoding=decoding))  # type: ignore[type-var]
+
+
+def _described(decoding: Decoding, labels: tuple[str, ...]) -> str:
+    lines = [f"It detects {'one label' if decoding.exclusive else 'any labels'} at a time:"]
+    for label, rules in zip(labels, itertools.cycle(decoding.rules)):
+        text = f"threshold {rules.threshold:g}, at least {rules.shortest:g} s, pauses to {rules.longest_pause:g} s"
+        lines.append(f"  {printable(label)}: {'background' if label in decoding.background else text}")
+    return "\n".join(lines)
 
 
 def train(
@@ -64,10 +90,10 @@ def train(
     seed: int = 0,
     run: Run | None = None,
 ) -> Classifier:
-    """Trains on the corpus's "train" clips, or on all of them where it has no split.
+    """Trains on the corpus's "train" recordings, or on all of them where it has no split.
 
     Args:
-        corpus: The labelled sounds.
+        corpus: Labelled clips, or recordings with events.
         recipe: A recipe's config, or its name for its defaults.
         noises: Recordings to train in, for a recipe that trains in noise.
         seed: Decides the first weights, the noise and the order of batches.

@@ -19,10 +19,10 @@ from tfjax.models.layers import Training
 from tfjax.recipes.fusion.recipe import NETWORKS, FusionRecipe
 from tfjax.recipes.robust.front_end import BandPowers
 from tfjax.recipes.robust.network import TimeResNet
-from tfjax.recipes.robust.recipe import SHORT_WINDOW, RobustRecipe
+from tfjax.recipes.robust.recipe import RobustRecipe
 from tfjax.runtime.devices import Devices, Tree, first_copy
 from tfjax.training.loop import STEPS_PER_CALL, compiled_steps, initial_state
-from tfjax.training.step import Minibatch, Objective
+from tfjax.training.step import Minibatch, Objective, Optimiser
 
 CLASSES = 50
 TOLERANCE = 1e-3 if DEVICE == "cpu" else 2e-2  # On a GPU, both sides multiply in TF32.
@@ -121,8 +121,8 @@ def _loss(network: Any, variables: Tree, _: Tree, examples: Tree, training: Trai
 def _systems() -> Iterator[tuple[str, Any, Any, np.ndarray, Tree, Any]]:
     """Each network's name, recipe, Flax module, batch, variables and PyTorch twin."""
     for name in (*NETWORKS, "robust"):
-        recipe: Any = RobustRecipe() if name == "robust" else FusionRecipe(model=name)  # type: ignore[arg-type]
-        shape = (SHORT_WINDOW, 2, len(BandPowers().frequencies())) if name == "robust" else (40, 52, 2)
+        recipe: Any = RobustRecipe(optimiser=Optimiser(64, 6e-3, 0.2)) if name == "robust" else FusionRecipe(model=name)  # type: ignore[arg-type]
+        shape = (96, 2, len(BandPowers().frequencies())) if name == "robust" else (40, 52, 2)
         network, x = (
             recipe.network(CLASSES),
             np.random.default_rng(0).random((recipe.optimiser.batch_size, *shape), np.float32),

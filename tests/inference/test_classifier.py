@@ -67,7 +67,7 @@ def test_tiny_silent_and_lone_clips_can_be_trained_on(recipe):
 def test_training_refuses_what_cannot_work():
     corpus = easy_corpus()
     with pytest.raises(tfjax.InputError, match="at least two classes, and the data has only bell"):
-        tfjax.train(corpus.having(corpus.clips[:8]))
+        tfjax.train(corpus.having(corpus.clips[:8]), "fusion")
     with pytest.raises(tfjax.InputError, match="takes no training noise"):
         tfjax.train(corpus, "fusion", noises=tfjax.read_noises())
 

@@ -5,17 +5,14 @@ import tracemalloc
 import numpy as np
 import pytest
 import soxr
-from hypothesis import given
-from hypothesis import strategies as st
 
 import tfjax
 from tests.helpers import STORED, easy_corpus, noise, tone
 from tfjax import Event
 from tfjax.evaluation.event_scores import EventScores
 from tfjax.inference import stream
-from tfjax.inference.decoder import decode
 
-model = functools.cache(lambda: tfjax.load(STORED / "robust"))
+model = functools.cache(lambda: tfjax.load(STORED.with_name("format-2") / "robust"))
 
 
 @functools.cache
@@ -23,20 +20,39 @@ def scenes():
     return list(tfjax.make_scenes(tfjax.read_corpus().with_split(0).part("test").sample(5, 0), tfjax.read_noises(), 10))
 
 
-def test_events_are_found_in_noise_and_noise_alone_is_quiet():
-    counts = [tfjax.score_events(s.events, list(tfjax.detect(model(), s.audio, 16000))) for s in scenes()]
+@pytest.mark.parametrize("stored", ["format-1", "format-2"])
+def test_events_are_found_in_noise_and_noise_alone_is_quiet(stored):
+    classifier = tfjax.load(STORED.with_name(stored) / "robust")
+    counts = [tfjax.score_events(s.events, list(tfjax.detect(classifier, s.audio, 16000))) for s in scenes()]
     scores = EventScores(*np.sum(counts, axis=0))
     assert scores.true == 60 and scores.f1 > 0.85
     # The other two built-in noises are made of drops and clatter, which are much like this model's classes.
     backgrounds = [s.background for s in scenes() if s.noise in ("voices", "engine")]
     changing = [np.zeros(48000), backgrounds[0], 0.1 * noise(160_000), 8 * backgrounds[1], 1e-4 * noise(160_000)]
-    assert len(list(tfjax.detect(model(), changing, 16000))) <= 1  # In nearly two minutes.
+    assert len(list(tfjax.detect(classifier, changing, 16000))) <= 1  # In nearly two minutes.
 
 
 @pytest.mark.parametrize("hertz", [700, 2100, 4400])
 def test_a_steady_whine_in_the_noise_is_no_event(hertz):
     hiss, whine = noise(160_000), tone(hertz, 160_000)
     assert not list(tfjax.detect(model(), hiss / hiss.std() + 0.5 * whine / whine.std(), 16000))
+
+
+def test_two_classes_that_overlap_are_both_found_under_a_hum():
+    _, buzz, shaker = easy_corpus(0, 1).load(16000).audio
+    sound = 0.2 * noise(48000) + 2.8 * tone(50, 48000)
+    for clip, start in ((buzz, 16000), (shaker, 17000)):
+        sound[start:][: len(clip)] += clip / clip.std()
+    assert sorted(event.label for event in tfjax.detect(model(), sound, 16000)) == ["buzz", "shaker"]
+
+
+def test_an_event_does_not_depend_on_what_comes_over_a_second_and_a_half_after_it():
+    audio = scenes()[0].audio[:400_000]
+    whole = list(tfjax.detect(model(), audio, 16000))
+    cut = round((whole[3].end + 1.5) * 16000)
+    other = list(tfjax.detect(model(), np.r_[audio[:cut], 0.1 * tone(1000, 64000)], 16000))
+    assert [e[:3] for e in other[:4]] == [e[:3] for e in whole[:4]]
+    assert [e.probability for e in other[:4]] == pytest.approx([e.probability for e in whole[:4]], abs=1e-3)
 
 
 def test_events_do_not_depend_on_the_blocks_or_on_an_offset():
@@ -73,29 +89,14 @@ def test_silence_of_any_length_has_no_events(samples):
     assert list(tfjax.detect(model(), np.zeros(samples), 16000)) == []
 
 
-@pytest.mark.parametrize("samples", [5, 38 * 16000 - 1, 38 * 16000, 70 * 16000 + 1])
+@pytest.mark.parametrize("samples", [5, 4224 * 128 - 1, 4224 * 128, 70 * 16000 + 1])
 def test_the_stream_gives_every_frame_once_and_at_its_time(samples):
     x, clip = 1e-3 * noise(samples), easy_corpus(0, 1).clips[1].samples[: samples // 2]
     x[-len(clip) :] += clip
-    scores = np.concatenate(list(stream.frame_scores(model(), np.array_split(x, 3), 16000)))
+    scores = np.concatenate(list(stream.frame_scores(model(), np.array_split(x, 3), 16000)))[:, 0]
     assert len(scores) == 1 + samples // 128
     heard = np.flatnonzero(scores.max(1) > 0.5) * 128
     assert samples == 5 or 0 < heard[0] - (samples - len(clip)) < 0.2 * 16000
-
-
-def decoded(chunks, threshold=0.5, **rules):
-    return list(decode(chunks, ("a", "b"), 1, tfjax.Decoding(**rules), threshold))
-
-
-@given(st.lists(st.sampled_from([(0, 0), (1, 0), (0, 1), (0.25, 0)]), min_size=1, max_size=40), st.integers(1, 9))
-def test_events_do_not_depend_on_the_chunks(frames, size):
-    scores = np.float32(frames)
-    assert decoded([scores[i : i + size] for i in range(0, len(scores), size)]) == decoded([scores])
-
-
-def test_doubtful_sounds_are_dropped_and_those_with_one_label_join_across_a_short_gap():
-    scores = np.float32([[0.5, 0, 0, 1, 0.5, 0, 0, 0, 0, 0, 0, 0], [0, 0.25, 0, 0, 0, 1, 0, 0, 0, 1, 1, 0]]).T
-    assert decoded([scores], longest_gap=2) == [Event(0, 5, "a", 0.75), Event(5, 6, "b"), Event(9, 11, "b")]
 
 
 def test_a_scene_has_the_snr_asked_for():

@@ -4,7 +4,9 @@ import shutil
 import pytest
 
 import tfjax
-from tests.helpers import ROOT, STORED, easy_corpus
+from tests.helpers import ROOT, STORED
+from tfjax.inference.migrations import migrate_run
+from tfjax.jobs import Job
 from tfjax.recipes.base import RECIPES
 
 UNFINISHED = ROOT / "tests/stored/unfinished-1"
@@ -20,23 +22,26 @@ def stored_corpus():
 
 
 @pytest.mark.parametrize("name", RECIPES.built_in)
-def test_a_migrated_model_saves_as_format_2_with_no_setting_left_open(name, tmp_path):
+def test_a_migrated_model_saves_as_format_2(name, tmp_path):
     old = tfjax.load(STORED / name)
     old.save(tmp_path)
     index = json.loads((tmp_path / "model.json").read_text())
     assert index["format"] == 2 and tfjax.load(tmp_path).recipe == old.recipe
-    assert old.recipe.settled(easy_corpus(0, 1).load(old.sample_rate)) == old.recipe
 
 
-def test_an_unfinished_run_of_format_1_goes_on(tmp_path, caplog):
+def test_an_unfinished_robust_run_of_format_1_says_why_it_cannot_go_on_and_loses_nothing(tmp_path):
     folder = shutil.copytree(UNFINISHED, tmp_path / "run")
     before = contents(folder)
-    with pytest.raises(tfjax.InputError, match="seed was 0 and is now 1"):
-        tfjax.train(stored_corpus(), RECIPE, seed=1, run=tfjax.Run(folder, resume=True))
-    assert contents(folder) == before
-    with caplog.at_level("INFO", "tfjax"):
+    with pytest.raises(tfjax.InputError, match=r"cannot be resumed: .* a network that marks no classes"):
         tfjax.train(stored_corpus(), RECIPE, run=tfjax.Run(folder, resume=True))
-    assert "Resuming from step 12" in caplog.text and tfjax.load(folder).labels == ("bell", "buzz")
+    assert contents(folder) == before
+
+
+def test_the_description_of_a_fusion_run_of_format_1_is_that_of_the_same_run_today():
+    saved = json.loads((UNFINISHED / "run.json").read_text())
+    saved |= {"recipe": "fusion", "settings": json.loads((STORED / "fusion/model.json").read_text())["settings"]}
+    job = Job.prepare(tfjax.FusionRecipe(hidden=16, dropout=0, epochs=12), stored_corpus(), None, 0)
+    assert migrate_run(saved) == {"format": 2, **job.description()}
 
 
 def test_a_sweep_of_format_1_says_why_it_cannot_go_on_and_loses_nothing(tmp_path):

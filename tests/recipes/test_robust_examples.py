@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 
 import jax
@@ -5,69 +6,98 @@ import numpy as np
 import pytest
 
 import tfjax
-from tests.helpers import tone
+from tests.helpers import noise, tone
 from tfjax.augment.draws import Draws
+from tfjax.recipes.robust import tape
+from tfjax.recipes.robust.backgrounds import Tables
 from tfjax.recipes.robust.crops import Crops
 from tfjax.recipes.robust.examples import make_examples, mix_window
+from tfjax.recipes.robust.takes import Takes
 
-FRONT_END, FRAMES = tfjax.BandPowers(), 96
-PLAIN = dict(
-    clean_share=0, background_share=0, embedded_share=0, varied_share=0, lowest_snr=0, highest_snr=0, variety=1
-)
-
-
-def draw(clip, noises=(), front_end=FRONT_END):
-    crops = Crops(front_end, [clip], np.zeros(1, np.int32), noises, 0, tfjax.Devices(1))
-    draws = crops.draw(np.zeros(64, int), np.random.default_rng(0).random(64))
-    return jax.device_put(crops.tables), draws, jax.random.split(jax.random.key(0), 64)
+FRAMES, KEYS = 96, jax.random.split(jax.random.key(0), 64)
+PLAIN = dict(clean_share=0, mains_share=0, lowest_snr=0, highest_snr=0)
+ALONE = dict(background_share=0, embedded_share=0, varied_share=0, paste_share=0, variety=1)
+DEFAULT = tfjax.BandPowers(sample_rate=16000, hop_seconds=0.008)
 
 
-def windows(clip, noises=(), **settings):
-    recipe = tfjax.RobustRecipe(augmentation=tfjax.Augmentation(**PLAIN | settings), window_frames=FRAMES)
-
-    def mix(tables, crop, key):
-        return mix_window(recipe, tables, crop, Draws(key))
-
-    return jax.device_get(jax.jit(jax.vmap(mix, (None, 0, 0)))(*draw(clip, noises)))
-
-
-@pytest.mark.parametrize("snr", [-10, 5])
-def test_the_noise_has_the_snr_over_the_clip_and_ends_with_it(snr):
-    settings = dict(lowest_snr=snr, highest_snr=snr)
-    (noisy, truth), (clean, _) = windows(tone(2000, 6400), **settings), windows(tone(2000, 6400), clean_share=1)
-    inside, noise = truth.mask.repeat(FRONT_END.hop, 1), noisy - clean
-    assert (truth.mask.sum(1) == 51).all() and not noise[~inside].any()
-    assert -10 * np.log10(np.mean(noise[inside] ** 2)) == pytest.approx(snr, abs=0.3)
+def crops(sounds, labels=("a",), front_end=DEFAULT, frames=FRAMES, **shares):
+    corpus = tfjax.Corpus.from_arrays(sounds, labels, front_end.rate).load(front_end.rate, only_clips=True)
+    recipe = tfjax.RobustRecipe(front_end, augmentation=tfjax.Augmentation(**ALONE | shares), window_frames=frames)
+    with tape.Tape.blank() as blank:
+        source = Crops(recipe.settled(corpus), Takes(blank, corpus, front_end.rate), len(corpus.labels), 0)
+        return source.draw(np.arange(64) % source.size, np.random.default_rng(0).random(64))
 
 
-def test_a_clean_window_holds_the_whole_clip_from_its_first_sample():
-    clip = np.random.default_rng(0).choice(np.float32([-1, 1]), 3000)
-    for sound in windows(clip, clean_share=1)[0]:
-        np.testing.assert_allclose(np.trim_zeros(sound), clip, atol=1e-6)
+@functools.cache
+def mixer(recorded, **shares):
+    recipe = tfjax.RobustRecipe(DEFAULT, augmentation=tfjax.Augmentation(**PLAIN | shares), window_frames=FRAMES)
+    tables = jax.device_put(Tables.of(recipe, [tone(1000, 992)] * recorded, np.ones(1), 0))
+    mix = jax.jit(jax.vmap(lambda tables, crop, key: mix_window(recipe, 1, tables, crop, Draws(key)), (None, 0, 0)))
+    return lambda crop, seed=0: jax.device_get(mix(tables, crop, jax.random.split(jax.random.key(seed), 64)))
+
+
+def test_the_noise_has_the_snr_over_the_clip_and_ends_with_it():
+    crop = crops([tone(2000, 6400)])
+    draws = [mixer(False, lowest_snr=-10, highest_snr=-10)(crop, seed) for seed in range(8)]
+    added, truth = np.stack([noisy for noisy, _ in draws], -1) - crop.samples[:, : FRAMES * 128, None], draws[0][1]
+    inside = truth.mask.repeat(128, 1)
+    assert np.isin(truth.mask.sum(1), (50, 51)).all() and not added[~inside].any()
+    assert -10 * np.log10(np.mean(added[inside] ** 2)) == pytest.approx(-10, abs=0.3)
+
+
+def test_a_window_holds_the_whole_of_a_short_clip_at_unit_power():
+    clip = np.tile(np.float32([-1, 1]), 1500) * np.random.default_rng(0).uniform(1, 2, 3000)
+    for samples in crops([clip]).samples:
+        np.testing.assert_allclose(np.trim_zeros(samples), (clip - clip.mean()) / clip.std(), atol=1e-5)
 
 
 def test_a_change_of_speed_moves_the_pitch_by_no_more_than_it_may():
-    sounds, _ = windows(tone(1000, 40000), clean_share=1, varied_share=0.5, speed_change=0.05, variety=2)
-    changes = np.log(abs(np.fft.rfft(sounds, 16000)).argmax(1) / 1000)
+    sounds, _ = mixer(True, recorded_share=1)(
+        crops([tone(3000, 40000)], varied_share=0.5, speed_change=0.05, variety=2)
+    )
+    changes = np.log((abs(np.fft.rfft(sounds, 16000))[:, 2000:].argmax(1) + 2000) / 3000)
     assert -0.101 < changes.min() < -0.08 and 0.08 < changes.max() < 0.101
 
 
-def test_every_window_of_a_long_clip_holds_its_brief_event_and_recorded_noise_is_used():
-    clip = np.pad(tone(5000, 800), (100_000, 50_000))
-    sounds, truth = windows(clip, [tone(1000, 992)], recorded_share=1, varied_share=0.5, embedded_share=0.5)
-    assert truth.active.any(1).all() and truth.active.sum(1).max() < 14
-    loudest = abs(np.fft.rfft(sounds.reshape(64, FRAMES, -1))).argmax(2) * 125
-    assert np.mean(loudest[~truth.active] == 1000) > 0.99 and np.median(abs(loudest[truth.active] - 5000)) < 300
+@pytest.mark.parametrize("marked", [False, True])
+def test_every_window_holds_its_brief_event_where_the_targets_say_and_recorded_noise_is_used(marked, monkeypatch):
+    monkeypatch.setattr(tape, "IN_MEMORY", 1000)
+    sound = np.pad(tone(5000, 800), (100_000, 50_000)) + 1e-5 * noise(150_800)
+    labels = [[tfjax.Event(6.25, 6.3, "a")]] if marked else ["a"]
+    crop = crops([sound], labels, varied_share=0.5, embedded_share=0.5)
+    sounds, truth = mixer(True, recorded_share=1)(crop._replace(is_recorded=np.zeros(64, bool)))
+    active, loudest = truth.active[..., 0], abs(np.fft.rfft(sounds.reshape(64, FRAMES // 2, -1))).argmax(2) * 62.5
+    assert active.any(1).all() and active.sum(1).max() < 8
+    assert np.mean(loudest[~active] == 1000) > 0.97 and np.median(abs(loudest[active] - 5000)) < 300
+    assert (truth.onsets[np.arange(64), active.argmax(1), 0] == 1).mean() > 0.9 and truth.onsets.sum(1).max() < 3
 
 
-@pytest.mark.parametrize(("features", "rate"), [(("sif",), 1000), (("sif",), 44100), (("cif", "cqt"), 16000)])
-def test_any_front_end_makes_finite_examples_of_a_clip_of_one_sample(features, rate):
-    front_end = tfjax.BandPowers(features, rate)
-    make = jax.jit(
-        functools.partial(
-            make_examples, tfjax.RobustRecipe(front_end, augmentation=tfjax.Augmentation(variety=1), window_frames=16)
-        )
+def test_nothing_is_drawn_from_outside_the_annotated_spans():
+    recording = tfjax.Recording("a", [(1, 1.1, "a")], annotated=[(0.5, 2)], samples=noise(64000), sample_rate=16000)
+    recording.samples[40000:50000] = 1e6
+    corpus = tfjax.Corpus([recording])
+    shares = tfjax.Augmentation(background_share=0.5, foreign_share=0, variety=1)
+    with tape.Tape.blank() as blank:
+        source = Crops(tfjax.RobustRecipe(augmentation=shares).settled(corpus), Takes(blank, corpus, 16000), 1, 0)
+        assert 1 < abs(source.draw(np.zeros(200, int), np.random.default_rng(0).random(200)).samples).max() < 1e3
+
+
+def test_a_class_keeps_its_band_unless_it_can_be_heard_in_a_narrower_one():
+    front_end = tfjax.BandPowers(sample_rate=48000)
+    crop = crops([tone(2000, 9600, 48000), tone(23000, 9600, 48000)], ["low", "high"], front_end, narrow_share=1)
+    is_low = crop.events[:, 0, 2] == 1
+    assert (
+        (crop.cutoff[is_low] < 1).all() and np.median(crop.cutoff[is_low]) < 1 / 3 and crop.cutoff[~is_low].min() > 0.95
     )
-    inputs, truth = make(*draw(np.ones(1, np.float32), front_end=front_end))
+
+
+@pytest.mark.parametrize(("features", "rate"), [(("sif",), 1000), (("cif", "sif"), 22050)])
+def test_any_front_end_makes_finite_examples_of_a_clip_of_one_sample(features, rate):
+    front_end = dataclasses.replace(DEFAULT, features=features, sample_rate=rate)
+    recipe = tfjax.RobustRecipe(front_end, window_frames=16)
+    crop = crops([np.ones(1)], front_end=front_end, frames=16, background_share=0.5, paste_share=1, embedded_share=0.5)
+    inputs, truth = jax.jit(functools.partial(make_examples, recipe, 1))(
+        Tables.of(recipe, [], np.ones(1), 0), crop, KEYS
+    )
     assert inputs.shape == (64, 16, 2, 128 * len(features) + 64)
     assert np.isfinite(inputs).all() and truth.mask.any(1).all()

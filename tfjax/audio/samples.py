@@ -80,3 +80,13 @@ def resample_blocks(blocks: Iterable[np.ndarray], sample_rate: float, target: fl
     resampler = soxr.ResampleStream(sample_rate, target, 1)
     yield from map(resampler.resample_chunk, blocks)
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def centred_blocks(blocks: Iterable[np.ndarray], sample_rate: float, target: int) -> Iterator[np.ndarray]:
+    """Mono blocks at the target rate, less the offset of their first second, on which the resampler would ring."""
+    head, stream = list[np.ndarray](), iter(blocks)
+    while sum(held.size for held in head) < sample_rate and (block := next(stream, None)) is not None:
+        head.append(block)
+    if len(first := join_blocks(head)):
+        offset = np.float32(first[: int(sample_rate)].mean(dtype=np.float64))
+        yield from resample_blocks((block - offset for block in itertools.chain([first], stream)), sample_rate, target)

@@ -14,11 +14,11 @@ Curve = Float[Array, " time"]
 
 
 def random_spectrogram(
-    key: Key, hertz: np.ndarray, frames: int, shares: NoiseShares = NoiseShares()
+    key: Key, hertz: np.ndarray, frames: int, shares: NoiseShares = NoiseShares(), pitches: Array | None = None
 ) -> Float[Array, "frames bins"]:
     """A power gain whose level drifts. Sometimes it comes in blotches, crackles, holds knocks, or changes abruptly."""
     draw = Draws.of(key)
-    steady, other = random_spectrum(draw, hertz, shares), random_spectrum(draw, hertz, shares)
+    steady, other = random_spectrum(draw, hertz, shares, pitches), random_spectrum(draw, hertz, shares)
     other *= steady.mean() / other.mean()
     level = drift_db(draw, frames) + draw.chance(shares.crackle) * crackle_db(draw, frames)
     gain = steady * from_decibels(level[:, None] + draw.chance(shares.blotches) * blotches_db(draw, hertz, frames))

@@ -55,11 +55,26 @@ def random_tone(
     draw = Draws.of(key)
     radians = np.pi * draw.uniform(*band_share)
     wavering = draw.uniform(*waver, skew=2) * smooth_curve(draw, np.arange(frames), frames // knot_frames + 2)
-    starts = jnp.cumsum(radians * hop * (1 + wavering) % (2 * np.pi))[:, None]
-    within = radians * np.arange(hop, dtype=np.float32)
-    # The sine of a sum, since a sine for every sample is slow.
-    tone = jnp.hstack([jnp.sin(starts), jnp.cos(starts)]) @ jnp.stack([jnp.cos(within), jnp.sin(within)])
-    return 2**0.5 * tone.ravel()
+    starts = jnp.cumsum(radians * hop * (1 + wavering) % (2 * np.pi))
+    return _sines(starts[:, None], radians[None], jnp.ones(1), hop)
+
+
+def mains_hum(
+    key: Key, frames: int, hop: int, sample_rate: int, *, harmonics: int = 6, roll_off: Span = (0.5, 6)
+) -> Float[Array, " samples"]:
+    """`frames * hop` samples of 50 or 60 Hz, of unit power. Harmonic `k` has an amplitude of up to `k ** -roll_off`."""
+    draw, order = Draws.of(key), np.arange(1, harmonics + 1, dtype=np.float32)
+    radians = 2 * np.pi * jnp.where(draw.chance(0.5), 50, 60) / sample_rate * order
+    levels = order ** -draw.uniform(*roll_off) * draw.uniform(0.1, 1, shape=(harmonics,))
+    starts = draw.uniform(0, 2 * np.pi, shape=(harmonics,)) + radians * hop * np.arange(frames)[:, None]
+    return _sines(starts, radians, levels / jnp.linalg.norm(levels), hop)
+
+
+def _sines(starts: Array, radians: Array, levels: Array, hop: int) -> Array:
+    """Tones with these RMS levels, from their phases at each frame's start, since a sine for every sample is slow."""
+    within = radians[:, None] * np.arange(hop, dtype=np.float32)
+    at_starts = jnp.hstack([levels * jnp.sin(starts), levels * jnp.cos(starts)])
+    return 2**0.5 * (at_starts @ jnp.vstack([jnp.cos(within), jnp.sin(within)])).ravel()
 
 
 def coloured_noises(sample_rate: int, seed: int, count: int = 64) -> list[np.ndarray]:

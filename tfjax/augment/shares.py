@@ -17,6 +17,7 @@ class NoiseShares(Config):
     cutoff: Share = 0.15
     hum: Share = 0.15
     resonance: Share = 0.35
+    mimicry: Share = 0.5  # Of the resonances: those at the pitch of one of the classes.
     # From frame to frame.
     blotches: Share = 0.5
     crackle: Share = 0.25

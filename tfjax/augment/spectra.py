@@ -12,14 +12,23 @@ from tfjax.signal.levels import from_decibels
 Spectrum = Float[Array, " bins"]
 
 
-def random_spectrum(key: Key, hertz: np.ndarray, shares: NoiseShares = NoiseShares()) -> Spectrum:
-    """A power gain: a tilt and broad bumps, and sometimes ripples, a cut-off, a hum or a resonance."""
+def random_spectrum(
+    key: Key, hertz: np.ndarray, shares: NoiseShares = NoiseShares(), pitches: Array | None = None
+) -> Spectrum:
+    """A power gain: a tilt and broad bumps, and sometimes ripples, a cut-off, a hum or a resonance.
+
+    Some resonances lie at one of the `pitches`, in Hz, where a detector would otherwise take them for an event.
+    """
     draw, audible = Draws.of(key), np.maximum(hertz, 40).astype(np.float32)
     level = tilt_db(draw, audible, shares) + bumps_db(draw, hertz)
     level += draw.chance(shares.ripples) * ripples_db(draw, hertz)
     level += draw.chance(shares.cutoff) * cutoff_db(draw, audible)
     level += draw.chance(shares.hum) * hum_db(draw, audible)
-    level += draw.chance(shares.resonance) * resonance_db(draw, audible)
+    centre = draw.uniform(0, float(hertz.max()))
+    if pitches is not None:
+        pitch = pitches[draw.uniform(0, len(pitches)).astype(jnp.int32)]
+        centre = jnp.where(draw.chance(shares.mimicry), pitch, centre)
+    level += draw.chance(shares.resonance) * resonance_db(draw, audible, centre)
     return from_decibels(level)
 
 
@@ -65,8 +74,10 @@ def hum_db(key: Key, hertz: np.ndarray, *, pitch_hz: Span = (100, 500), height_d
     return draw.uniform(*height_db) * comb / (1 + hertz / 3000)
 
 
-def resonance_db(key: Key, hertz: np.ndarray, *, width_hz: Span = (30, 300), height_db: Span = (8, 25)) -> Spectrum:
-    """One narrow peak, anywhere in the band."""
+def resonance_db(
+    key: Key, hertz: np.ndarray, centre_hz: Array, *, width_hz: Span = (30, 300), height_db: Span = (8, 25)
+) -> Spectrum:
+    """One narrow peak."""
     draw = Draws.of(key)
-    distance = (hertz - draw.uniform(0, float(hertz.max()))) / draw.log_uniform(*width_hz)
+    distance = (hertz - centre_hz) / draw.log_uniform(*width_hz)
     return 10 * jnp.log10(1 + from_decibels(draw.uniform(*height_db)) / (1 + distance**2) ** 2)

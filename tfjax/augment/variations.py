@@ -1,4 +1,4 @@
-"""Variations of a sound itself: its speed, its colour, and a masked band."""
+"""Variations of a sound itself: its speed, its band, its colour, and a masked band."""
 
 import jax.numpy as jnp
 import numpy as np
@@ -10,17 +10,19 @@ from tfjax.augment.spectra import Spectrum, bumps_db
 from tfjax.signal.levels import from_decibels
 
 
-def random_speed(key: Key, *, change: float) -> Array:
-    """A factor whose logarithm is within `change` of zero."""
-    return jnp.exp(Draws.of(key).uniform(-change, change))
-
-
-def play(audio: Float[Array, " samples"], start: Array, speed: Array, count: int) -> Float[Array, " played"]:
-    """`count` samples from the sample `start` on, `speed` times as fast, by linear interpolation."""
+def play(audio: Float[Array, " samples"], speed: Array, count: int) -> Float[Array, " played"]:
+    """The first `count` samples of the sound played `speed` times as fast, by linear interpolation."""
     places = np.arange(count, dtype=np.float32) * speed
     whole = places.astype(jnp.int32)
-    left, right = (audio.at[start + whole + k].get(mode="clip") for k in (0, 1))
+    left, right = (audio.at[whole + k].get(mode="clip") for k in (0, 1))
     return left + (right - left) * (places - whole)
+
+
+def low_pass(audio: Float[Array, " samples"], cutoff: Array) -> Float[Array, " samples"]:
+    """The sound as a recording at a lower rate holds it. `cutoff` is a share of Nyquist, and 1 keeps it whole."""
+    spectrum = jnp.fft.rfft(audio)
+    gain = jnp.clip(1 + (1 - np.linspace(0, 1, len(spectrum), dtype=np.float32) / cutoff) / 0.04, 0, 1)
+    return jnp.fft.irfft(spectrum * gain, len(audio))
 
 
 def random_equaliser(key: Key, hertz: np.ndarray, *, deviation_db: float, knots: int = 8) -> Spectrum:

@@ -120,16 +120,20 @@ class Corpus:
             raise InputError(f"the data has no {split} clips")
         return part
 
-    def load(self, sample_rate: float) -> "Corpus":
+    def load(self, sample_rate: float, *, only_clips: bool = False) -> "Corpus":
         """Reads every recording. The error, if any, names every file that cannot be used.
 
         Args:
             sample_rate: The rate to resample to.
+            only_clips: Whether the other recordings, which may be long, get just their digests.
         """
-        loaded = try_each(lambda recording: recording.load(sample_rate, self.max_seconds), self.recordings)
-        if problems := [str(result) for result in loaded if isinstance(result, InputError)]:
-            heading = [f"{len(problems)} files cannot be used:"] if len(problems) > 1 else []
-            raise InputError("\n  ".join(heading + problems))
+
+        def read(recording: Recording) -> Recording:
+            wanted = recording.is_clip or not only_clips
+            return recording.load(sample_rate, self.max_seconds) if wanted else recording.identified()
+
+        loaded = try_each(read, self.recordings)
+        raise_problems(loaded)
         return self.having(result for result in loaded if isinstance(result, Recording))
 
     def with_split(self, seed: int) -> "Corpus":
@@ -180,6 +184,13 @@ def try_each(read: Callable[[Any], Result], items: Sequence[Any]) -> list[Result
             results.append(result)
             advance(1)
     return results
+
+
+def raise_problems(results: Sequence[object]) -> None:
+    """Raises one error that holds all of those among `results`, if there are any."""
+    if problems := [str(result) for result in results if isinstance(result, InputError)]:
+        heading = [f"{len(problems)} files cannot be used:"] if len(problems) > 1 else []
+        raise InputError("\n  ".join(heading + problems))
 
 
 def _events(index: int, label: Any) -> Sequence[Event]:

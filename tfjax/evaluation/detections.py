@@ -1,6 +1,7 @@
 """Runs the detector over an annotated recording, and keeps what lies in its annotated spans."""
 
 import collections
+import dataclasses
 import queue
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +56,9 @@ def detect_in(classifier: Classifier, recording: Recording, threshold: float | N
             lambda chunks: list(events_in(classifier, chunks, threshold)),
             lambda chunks: list(events_in(classifier, chunks, LOWEST_THRESHOLD)),
         )
-    return compare(recording, samples / rate, found, candidates)
+    assert classifier.recipe.decoding
+    wanted = [event for event in recording.events if event.label not in classifier.recipe.decoding.background]
+    return compare(dataclasses.replace(recording, events=wanted), samples / rate, found, candidates)
 
 
 def compare(recording: Recording, seconds: float, found: Sequence[Event], candidates: Sequence[Event]) -> Detections:

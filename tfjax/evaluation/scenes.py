@@ -9,7 +9,7 @@ from tfjax.data.corpus import Corpus
 from tfjax.data.events import Event
 from tfjax.data.noises import draw_stretches, load_noises, share_noises
 from tfjax.signal.arrays import SAMPLE_RATE
-from tfjax.signal.framing import audible_span
+from tfjax.signal.framing import audible_frames
 from tfjax.signal.levels import mean_square, noise_amplitude, unit_power
 
 CLIPS_PER_SCENE = 30
@@ -60,7 +60,8 @@ def make_scenes(
                 under = audio[start : start + len(clip)]
                 # Over a gap in the noise, a clip keeps a level that can be heard.
                 under += unit_power(clip) * noise_amplitude(max(mean_square(under), 1e-4 * NOISE_LEVEL**2), -snr_db)
-                span = audible_span(np.add.reduceat(clip**2, np.arange(0, len(clip), step)))
+                audible = audible_frames(np.add.reduceat(clip**2, np.arange(0, len(clip), step)))
+                span = audible[0], audible[-1] + 1
                 onset, offset = (float(start + min(block * step, len(clip))) / sample_rate for block in span)
                 events.append(Event(onset, offset, corpus.clips[index].label))
             yield Scene(noise.label, audio, background, events)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from tfjax.configs import Config, SampleRate
-from tfjax.errors import require_positive
+from tfjax.errors import InputError, require_positive
 from tfjax.features.transforms import Cochleogram, ConstantQ, Spectrogram, Transform, as_transform, checked_features
-from tfjax.signal.arrays import SAMPLE_RATE, array_function, root
+from tfjax.signal.arrays import SAMPLE_RATE, array_function, matmul, root
 from tfjax.signal.framing import Audio, Image, Lengths
-from tfjax.signal.pooling import POOLED_BINS, average_pool, pooling_matrix
+from tfjax.signal.pooling import POOLED_BINS, pooling_matrix
 from tfjax.signal.tiling import Kernel, run_kernel
 
 
@@ -24,6 +24,8 @@ class Feature:
     hop_seconds: float | None = None
     window_seconds: float | None = None
     power: bool = False  # Otherwise a magnitude, where the transform's image is one.
+    fmin: float = 0  # Where the pooled bins start.
+    knee_hz: float = 0  # Above 0, they are even in `log(hertz + knee_hz)`.
 
     def __post_init__(self) -> None:
         require_positive(sample_rate=self.sample_rate)
@@ -46,14 +48,28 @@ class Feature:
 
     def frequencies(self) -> np.ndarray:
         """The mean centre frequency of each bin, in Hz."""
-        centres = np.asarray(self.transform.frequencies(self.sample_rate, self.window_length))
-        return centres if self.bins is None else centres @ pooling_matrix(len(centres), self.bins)
+        return self._centres() if self.bins is None else self._centres() @ self._pooling(self.bins)
 
     def kernel(self) -> Kernel:
         kernel, bins = self.transform._kernel(self.sample_rate, self.window_length, self.hop), self.bins
         if self.is_magnitude:
             kernel = kernel.then(root)
-        return kernel if bins is None else kernel.then(lambda image: average_pool(image, bins=bins))
+        return (
+            kernel
+            if bins is None
+            else kernel.then(lambda image: matmul(image, self._pooling(bins).astype(image.dtype)))
+        )
+
+    def _centres(self) -> np.ndarray:
+        return np.asarray(self.transform.frequencies(self.sample_rate, self.window_length))
+
+    def _pooling(self, bins: int) -> np.ndarray:
+        centres = self._centres()
+        centres, first = centres[centres >= self.fmin], int(np.count_nonzero(centres < self.fmin))
+        if not len(centres):
+            raise InputError(f"fmin={self.fmin} must be below Nyquist, {self.sample_rate / 2:g} Hz")
+        widths = np.gradient(np.log(centres + self.knee_hz)) if self.knee_hz and len(centres) > 1 else None
+        return np.pad(pooling_matrix(len(centres), bins, widths), [(first, 0), (0, 0)])
 
     def _samples(self, seconds: float) -> int:
         return max(1, round(seconds * self.sample_rate))

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -28,11 +30,13 @@ class Prediction(NamedTuple):
         label: The label.
         probability: Its probability.
         probabilities: Every label's probability.
+        none: The probability that none of the labels sounds, or None where the recipe cannot tell.
     """
 
     label: str
     probability: float
     probabilities: dict[str, float]
+    none: float | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -79,8 +83,11 @@ class Classifier:
         """
         if np.ndim(audio) == 2 and np.shape(audio)[1] > max(np.shape(audio)[0], 2):
             raise InputError(f"audio has shape {np.shape(audio)}; the axis order must be (samples, channels)")
-        row = self.probabilities([resample_clip(audio, sample_rate, self.sample_rate)])[0].tolist()
-        return Prediction(self.labels[np.argmax(row)], max(row), dict(zip(self.labels, row, strict=True)))
+        [row], none, *_ = self.outputs([resample_clip(audio, sample_rate, self.sample_rate)])
+        probabilities = dict(zip(self.labels, row.tolist(), strict=True))
+        return Prediction(
+            self.labels[row.argmax()], float(row.max()), probabilities, None if none is None else float(none[0])
+        )
 
     def probabilities(self, clips: Sequence[np.ndarray]) -> np.ndarray:
         """The `(clips, labels)` probabilities of many sounds.
@@ -88,12 +95,20 @@ class Classifier:
         Args:
             clips: Mono sounds of any lengths at `sample_rate`, as `corpus.load(sample_rate).audio` gives them.
         """
+        return np.asarray(self.outputs(clips).probabilities, float)
+
+    def outputs(self, clips: Sequence[np.ndarray]) -> Outputs:
+        """The `probabilities` and the `none` of many sounds, as NumPy arrays.
+
+        Args:
+            clips: Mono sounds of any lengths at `sample_rate`.
+        """
         if any(np.ndim(clip) != 1 or np.asarray(clip).dtype.kind != "f" for clip in clips):
             raise InputError("each clip must be floating point with the one axis (samples,); predict() takes stereo")
-        rows = np.zeros((len(clips), len(self.labels)))
+        rows = []
         for group in in_groups([len(clip) for clip in clips], GROUP_CLIPS, GROUP_SAMPLES):
-            rows[group] = self.devices.map_clips(_select, self._static("probabilities"), clips[group], self._shared)
-        return rows
+            rows += self.devices.map_clips(_of_clips, (self.recipe, len(self.labels)), clips[group], self._shared)
+        return jax.tree.map(lambda *x: np.stack(x), *rows) if rows else Outputs(np.zeros((0, len(self.labels))))  # type: ignore[arg-type]
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Writes a model folder. A model that is already there stays whole until the new one is.
@@ -106,26 +121,28 @@ class Classifier:
             write_model(Path(folder), Model(self.recipe, self.labels, self.weights, self.trained_on), overwrite)
 
     def frames(self, audio: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """`apply(...).frames`, computed on the devices.
+        """The `frames` and `onsets` of `apply`, as `(batch, frames, 2, labels)`, computed on the devices.
 
         Args:
             audio: `(batch, samples)` at `sample_rate`. The number of devices must divide the batch.
             lengths: Each row's samples.
         """
-        return self.devices.map_rows(_select, self._static("frames"), audio, lengths, shared=self._shared)
-
-    def _static(self, output: str) -> tuple[Recipe, int, str]:
-        return self.recipe, len(self.labels), output
+        return self.devices.map_rows(_of_frames, (self.recipe, len(self.labels)), audio, lengths, shared=self._shared)
 
     @functools.cached_property
     def _shared(self) -> Tree:
         return self.devices.replicate((self.weights,))
 
 
-def _select(static: tuple[Recipe, int, str], weights: Weights, audio: Array, lengths: Array) -> Array:
-    """One output of `apply`. The compiler drops the work that only the others need."""
-    recipe, classes, output = static
-    return getattr(apply_model(recipe, classes, weights, audio, lengths), output)
+# Each takes a part of `apply`. The compiler drops the work that only the rest needs.
+def _of_clips(model: tuple[Recipe, int], weights: Weights, audio: Array, lengths: Array) -> Outputs:
+    return Outputs(*apply_model(*model, weights, audio, lengths)[:2])
+
+
+def _of_frames(model: tuple[Recipe, int], weights: Weights, audio: Array, lengths: Array) -> Array:
+    outputs = apply_model(*model, weights, audio, lengths)
+    assert outputs.frames is not None
+    return jnp.stack([outputs.frames, jnp.zeros_like(outputs.frames) if outputs.onsets is None else outputs.onsets], 2)
 
 
 def load(folder: str | Path, devices: Devices | None = None) -> Classifier:

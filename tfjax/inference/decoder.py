@@ -1,50 +1,120 @@
-"""From a stream of frame scores to events, one at a time."""
+"""From a stream of frame scores to events.
 
+An event's extent is found first, at a low level and from onsets, and its probability is thresholded second (Ebbers
+et al., 2024). So a threshold decides whether an event is reported, and never where it starts or ends.
+"""
+
+import dataclasses
+import itertools
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from tfjax.data.events import Event
-from tfjax.recipes.base import Decoding
+from tfjax.recipes.base import Decoding, EventRules
+from tfjax.runtime.batching import overlapping
+
+FRAMES_AT_ONCE = 1024
 
 
 def decode(
-    chunks: Iterable[np.ndarray], labels: tuple[str, ...], step: float, decoding: Decoding, threshold: float
+    chunks: Iterable[np.ndarray], labels: tuple[str, ...], step: float, decoding: Decoding, threshold: float | None
 ) -> Iterator[Event]:
-    """Drops the doubtful sounds, and joins neighbours that have one label. Frames are `step` seconds apart."""
-    held = None
-    for sound in _sounds(chunks, labels, step, decoding.level):
-        now = sound.start if isinstance(sound, Event) else sound
-        if held and now - held.end > decoding.longest_gap:
-            yield held
-            held = None
-        if isinstance(sound, Event) and sound.probability >= threshold:
-            if held and held.label == sound.label:
-                sound = Event(held.start, sound.end, held.label, max(held.probability, sound.probability))
-            elif held:
-                yield held
-            held = sound
-    if held:
-        yield held
+    """Yields events in the order in which they end.
+
+    A chunk is `(frames, 2, labels)`, with scores and onsets for frames `step` seconds apart. `threshold` replaces each
+    label's own.
+    """
+    rules = decoding.rules * (len(labels) // len(decoding.rules))
+    level = decoding.level if threshold is None else min(decoding.level, threshold)
+    reported = [index for index, label in enumerate(labels) if label not in decoding.background]
+    groups = [reported] if decoding.exclusive and reported else [[index] for index in reported]
+    tracks = [_Track(group, [rules[index] for index in group], step, decoding, level) for group in groups]
+    longest_pause = max((track.pause for track in tracks), default=0)
+
+    def as_event(sound: _Sound, label: int) -> Iterator[Event]:
+        mean, least = float(sound.scores.max() / sound.frames), rules[label]
+        probability = mean ** (1 - decoding.onset_weight) * sound.onset**decoding.onset_weight
+        long_enough = (sound.end - sound.start) * step >= least.shortest
+        if long_enough and probability >= (least.threshold if threshold is None else threshold):
+            yield Event(sound.start * step, min(sound.end, origin - 1) * step, labels[label], probability)
+
+    ended: list[tuple[int, int, int, _Sound]] = []
+    origin, margin = 0, np.zeros((decoding.peak_frames, 2, len(labels)), np.float32)
+    pieces = overlapping(itertools.chain([margin], chunks, [margin]), FRAMES_AT_ONCE, 2 * len(margin))
+    for piece in itertools.chain(pieces, [None]):
+        for track in tracks:
+            for sound in track.close() if piece is None else track.advance(origin, piece):
+                ended.append((sound.end, sound.start, track.labels[sound.scores.argmax()], sound))
+        origin += 0 if piece is None else len(piece) - 2 * len(margin)
+        ended.sort(key=lambda entry: entry[:3], reverse=True)
+        # Any sound that is still open ends after this.
+        while ended and (piece is None or ended[-1][0] < origin - longest_pause):
+            *_, label, sound = ended.pop()
+            yield from as_event(sound, label)
 
 
-def _sounds(
-    chunks: Iterable[np.ndarray], labels: tuple[str, ...], step: float, level: float
-) -> Iterator[Event | float]:
-    """Each run of frames that one label leads, with its mean score, and the times up to which all are known."""
-    leader, start, total, origin = -1, 0, 0.0, 0
-    for chunk in chunks:
-        best = chunk.max(1)
-        leaders = np.where(best > level, chunk.argmax(1), -1)
-        changes = np.flatnonzero(np.diff(leaders, prepend=leader)).tolist()
-        for before, change in zip([0, *changes], changes, strict=False):
-            total += best[before:change].sum(dtype=float)
-            if leader >= 0:
-                end = origin + change
-                yield Event(start * step, end * step, labels[leader], float(total / (end - start)))
-            leader, start, total = leaders[change], origin + change, 0.0
-        total += best[max(start - origin, 0) :].sum(dtype=float)
-        origin += len(chunk)
-        yield (origin if leader < 0 else start) * step
-    if leader >= 0:
-        yield Event(start * step, (origin - 1) * step, labels[leader], float(total / (origin - start)))
+@dataclasses.dataclass
+class _Sound:
+    """Active frames that may make an event. Its times count frames."""
+
+    start: int
+    end: int
+    scores: np.ndarray  # Their sum, for each label of the track.
+    frames: int = 0
+    onset: float = 0.0
+    has_peak: bool = False
+
+
+class _Track:
+    """The sounds of one label, or of several labels of which only one sounds at a time."""
+
+    def __init__(
+        self, labels: list[int], rules: list[EventRules], step: float, decoding: Decoding, level: float
+    ) -> None:
+        self.labels, self.decoding, self.level = labels, decoding, level
+        self.pause = math.floor(min(rule.longest_pause for rule in rules) / step)
+        self.spacing = math.ceil(min(rule.spacing for rule in rules) / step)
+        self.lead = max(self.spacing, math.ceil(decoding.lead_seconds / step))
+        self.open: _Sound | None = None
+
+    def advance(self, origin: int, piece: np.ndarray) -> Iterator[_Sound]:
+        """The sounds that end in a piece, whose frames run from `origin` and have a margin on each side."""
+        margin = self.decoding.peak_frames
+        scores, onsets = piece[margin:-margin, 0, self.labels], np.minimum(piece[:, 1, self.labels].sum(1), 1)
+        peaks = _peaks(onsets, margin, self.decoding.onset_level)
+        active = (scores.sum(1) > self.level) | peaks
+        edges = [*np.flatnonzero(np.diff(active, prepend=False) | peaks).tolist(), len(active)]
+        for first, last in itertools.pairwise(edges):
+            if not active[first]:
+                continue
+            now, sound = origin + first, self.open
+            if sound and (now - sound.end > self.pause or (peaks[first] and self._is_due(sound, now))):
+                yield from self.close()
+            # A sound that is under way when the recording starts needs no onset.
+            sound = self.open = self.open or _Sound(now, now, np.zeros(len(self.labels)), onset=float(now == 0))
+            if peaks[first] and not sound.has_peak:  # A score begins to rise ahead of its onset.
+                sound.start, sound.has_peak = now, True
+            sound.end, sound.frames = origin + last, sound.frames + last - first
+            sound.scores += scores[first:last].sum(0, dtype=float)
+            sound.onset = max(sound.onset, float(onsets[margin + first : margin + last].max()))
+        if self.open and origin + len(active) - self.open.end > self.pause:
+            yield from self.close()
+
+    def close(self) -> Iterator[_Sound]:
+        if self.open:
+            yield self.open
+        self.open = None
+
+    def _is_due(self, sound: _Sound, now: int) -> bool:
+        """Whether an onset now is another event's."""
+        return now - sound.start >= (self.spacing if sound.has_peak else self.lead)
+
+
+def _peaks(values: np.ndarray, margin: int, level: float) -> np.ndarray:
+    """Between the margins, the values above `level` that are the first greatest within `margin` places."""
+    peaks = values[margin : len(values) - margin] > level
+    if peaks.any():
+        peaks &= np.lib.stride_tricks.sliding_window_view(values, 2 * margin + 1).argmax(1) == margin
+    return peaks

@@ -18,13 +18,13 @@ from tfjax.progress import progress
 def detect(
     classifier: Classifier, audio: Any, sample_rate: float, *, threshold: float | None = None
 ) -> Iterator[Event]:
-    """Yields a recording's events in order, as they are found.
+    """Yields a recording's events as they are found, in the order in which they end.
 
     Args:
         classifier: A model whose recipe gives frames, as the robust one does.
         audio: One array, `(samples,)` or `(samples, channels)`, or an iterable of such blocks of any sizes.
         sample_rate: Its rate in Hz, which need not be the model's.
-        threshold: The least probability of an event. None takes the model's own.
+        threshold: The least probability of an event. None takes each label's own.
     """
     require_detector(classifier, threshold)
     blocks = [audio] if hasattr(audio, "shape") else audio
@@ -44,7 +44,7 @@ def detect_file(
     Args:
         classifier: A model whose recipe gives frames.
         path: The audio file.
-        threshold: The least probability of an event. None takes the model's own.
+        threshold: The least probability of an event. None takes each label's own.
         channel: The one channel to hear, counted from 1. None mixes them.
         on_damage: Called with the path where a part of the file cannot be decoded.
     """
@@ -65,12 +65,12 @@ def detect_file(
 def events_in(classifier: Classifier, scores: Iterable[np.ndarray], threshold: float | None) -> Iterator[Event]:
     """The events in what `frame_scores` gives."""
     recipe = classifier.recipe
-    threshold = recipe.decoding.threshold if threshold is None else threshold
+    assert recipe.decoding
     return decode(scores, classifier.labels, recipe.hop / recipe.sample_rate, recipe.decoding, threshold)
 
 
 def require_detector(classifier: Classifier, threshold: float | None = None) -> None:
-    if not hasattr(classifier.recipe, "decoding"):
+    if not getattr(classifier.recipe, "decoding", None):
         raise InputError(f"a {classifier.recipe.name} model scores no frames; detection needs --recipe=robust")
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"threshold={threshold} must be from 0 to 1")

@@ -6,7 +6,7 @@ today's defaults.
 
 from typing import Any
 
-from tfjax.errors import require_choice
+from tfjax.errors import InputError, require_choice
 from tfjax.runtime.runs import FORMAT
 
 Json = dict[str, Any]
@@ -19,6 +19,9 @@ TRANSFORMS_1: dict[str, Json] = {
 UNSAVED_1: dict[str, Json] = {
     "robust": {
         "front_end": {
+            "fmin": 0.0,
+            "knee_hz": 0.0,
+            "steady_cap": None,
             "subframes": 8,
             "subframe_bands": 8,
             "subframe_transform": {"name": "sif", **TRANSFORMS_1["sif"]},
@@ -31,6 +34,9 @@ UNSAVED_1: dict[str, Json] = {
             "excess_gain": 2.0,
         },
         "augmentation": {
+            **dict.fromkeys(("anywhere_share", "foreign_share", "paste_share", "mains_share", "narrow_share"), 0.0),
+            **dict.fromkeys(("paste_db", "recorded_clean_share", "recorded_snr_bonus"), 0.0),
+            "embedded_background": 0.3,
             "snr_skew": 1.5,
             "loudest_distractor": 5.0,
             "faintest_onset": -8.0,
@@ -38,13 +44,17 @@ UNSAVED_1: dict[str, Json] = {
             "noise": {
                 **{"falling": 0.2, "rising": 0.1, "ripples": 0.3, "cutoff": 0.15, "hum": 0.15, "resonance": 0.35},
                 **{"blotches": 0.5, "crackle": 0.25, "knocks": 0.3, "abrupt_change": 0.1},
-                **{"throb": 0.15, "spatter": 0.3, "voiced": 0.2, "tone": 0.25},
+                **{"throb": 0.15, "spatter": 0.3, "voiced": 0.2, "tone": 0.25, "mimicry": 0.0},
             },
         },
         "stride": 2,
         "patch": 8,
         "patch_maps": 24,
-        "activity_weight": 0.5,
+        "frame_weight": 0.5,
+        "onset_weight": 0.0,
+        "onset_frames": 1.0,
+        "fade_share": 1.0,
+        **dict.fromkeys(("background", "exclusive", "shortest_event", "longest_pause")),
         "label_frames": 256,
         "segmentation": {
             "active": 0.9,
@@ -53,7 +63,11 @@ UNSAVED_1: dict[str, Json] = {
             "longest_sound": 10.0,
             "background_odds": 400.0,
         },
-        "decoding": {"threshold": 0.9, "level": 0.0, "longest_gap": 0.5, "chunk_seconds": 32.0, "context_seconds": 3.0},
+        "decoding": {
+            "rules": [{"threshold": 0.9, "shortest": 0.0, "longest_pause": 0.5, "spacing": 0.0}],
+            **{"exclusive": False, "level": 0.9, "chunk_seconds": 32.0, "context_seconds": 3.0, "tune": False},
+            **{"onset_level": 1.0, "onset_weight": 0.0, "peak_frames": 1, "lead_seconds": 0.0},
+        },
     },
     "fusion": {
         "front_end": {
@@ -103,17 +117,18 @@ def migrate_model(index: Json, weights: Json) -> tuple[Json, Json]:
     settings, weights = _settings_from_1(index["recipe"], index["settings"]), dict(weights)
     if index["recipe"] == "robust":
         settings["window_frames"] = int(weights.pop("frames"))
+        background = [label for label in index["labels"] if label.casefold() == "background"]
+        settings["decoding"] = settings["decoding"] | {"background": background}
     return index | {"format": FORMAT, "settings": settings}, weights
 
 
-def migrate_run(saved: Json, given: Json) -> Json:
-    """The content of `run.json`. Format 1 did not record the window that it chose from the data."""
+def migrate_run(saved: Json) -> Json:
+    """The content of `run.json`. A sweep's stays as it is, and so is refused."""
+    if saved.get("recipe") == "robust":
+        raise InputError("tfjax 0.1.0 began it, with a network that marks no classes; finish it there, or start anew")
     if "recipe" not in saved:
         return saved
-    settings = _settings_from_1(saved["recipe"], saved["settings"])
-    if saved["recipe"] == "robust":
-        settings["window_frames"] = given["settings"].get("window_frames")
-    return saved | {"format": FORMAT, "settings": settings}
+    return saved | {"format": FORMAT, "settings": _settings_from_1(saved["recipe"], saved["settings"])}
 
 
 def _settings_from_1(recipe: str, saved: Json) -> Json:
@@ -124,7 +139,8 @@ def _settings_from_1(recipe: str, saved: Json) -> Json:
             require_choice("feature", name, TRANSFORMS_1)
         front_end["features"] = [{"name": name, **TRANSFORMS_1[name]} for name in front_end["features"]]
     if recipe == "robust":
-        settings["augmentation"]["distractor_share"] = settings["augmentation"].pop("decoy_share")
+        shares = settings["augmentation"]
+        shares["distractor_share"] = min(shares.pop("decoy_share") / (shares["background_share"] or 1), 1)
     if recipe == "fusion":
         require_choice("model", settings["model"], NETWORKS_1)
         settings["widths"], hidden = NETWORKS_1[settings["model"]]

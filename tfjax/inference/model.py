@@ -33,10 +33,13 @@ def _apply(recipe: Recipe, classes: int, weights: Weights, audio: Array, lengths
         audio.astype(jnp.float32).reshape(-1, samples), jnp.clip(lengths.reshape(-1), 0, samples)
     )
     outputs = recipe.apply(weights, clips, counts, classes)
-    if outputs.frames is not None:  # Back onto the caller's time axis.
-        frames = zero_padded_frames(outputs.frames, frame_count(counts, recipe.hop))
+
+    def on_callers_axis(frames: Array) -> Array:
+        frames = zero_padded_frames(frames, frame_count(counts, recipe.hop))
         frames = shift(frames, (starts + recipe.hop // 2) // recipe.hop, later=True)
-        outputs = outputs._replace(frames=zero_padded_frames(frames, frame_count(lengths.reshape(-1), recipe.hop)))
+        return zero_padded_frames(frames, frame_count(lengths.reshape(-1), recipe.hop))
+
+    outputs = outputs._replace(**jax.tree.map(on_callers_axis, {"frames": outputs.frames, "onsets": outputs.onsets}))
     return jax.tree.map(lambda x: x.reshape((*batch, *x.shape[1:])), outputs)
 
 
@@ -50,4 +53,6 @@ def output_shapes(recipe: Recipe, classes: int, weights: Weights, shape: tuple[i
         raise InputError(f"its settings and its {classes} labels do not fit its weights: {cause}") from error
     if outputs.probabilities.shape != (shape[0], classes):
         raise InputError(f"it has {classes} labels, and its weights give {outputs.probabilities.shape[-1]} outputs")
+    if (decoding := getattr(recipe, "decoding", None)) and len(decoding.rules) not in (1, classes):
+        raise InputError(f"it has {classes} labels, and its decoding has rules for {len(decoding.rules)}")
     return outputs

@@ -11,8 +11,8 @@ import jax
 from jax import Array, lax
 
 
-def dense(features: int) -> nn.Dense:
-    return nn.Dense(features, dot_general=_dot_general)
+def dense(features: int, **options: Any) -> nn.Dense:
+    return nn.Dense(features, dot_general=_dot_general, **options)
 
 
 def _dot_general(x: Array, kernel: Array, *args: Any, **kwargs: Any) -> Array:

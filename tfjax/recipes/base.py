@@ -3,11 +3,11 @@
 import abc
 import dataclasses
 import typing
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from jax import Array
 
-from tfjax.configs import Config, NonNegative, Seconds, Share
+from tfjax.configs import Config, NonNegative, Range, Seconds, Share
 from tfjax.data.corpus import Corpus
 from tfjax.registry import Named, Registry
 from tfjax.runtime.runs import Run
@@ -35,12 +35,31 @@ class Outputs(NamedTuple):
         frames: `(batch, frames, labels)`, the probability that each label sounds in each frame. Frame `m` is centred
             on sample `m * recipe.hop`.
         embedding: `(batch, size)`, what the last layer sees.
+        onsets: Like `frames`, the probability that an event of each label starts there.
     """
 
     probabilities: Array
     none: Array | None = None
     frames: Array | None = None
     embedding: Array | None = None
+    onsets: Array | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class EventRules(Config):
+    """What makes an event of one label. Times are in seconds.
+
+    Args:
+        threshold: Its least probability, unless the caller gives another.
+        shortest: A shorter one is dropped.
+        longest_pause: A longer silence ends it.
+        spacing: An onset that comes sooner after its start begins no new event.
+    """
+
+    threshold: Share = 0.5
+    shortest: NonNegative = 0.0
+    longest_pause: NonNegative = 0.0
+    spacing: NonNegative = 0.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,18 +67,30 @@ class Decoding(Config):
     """How a recording is fed to a model, and how its frames become events.
 
     Args:
-        threshold: The least probability of an event, unless the caller gives another.
-        level: A sound lasts while its frames score above this.
-        longest_gap: Sounds with one label that lie closer than this, in seconds, are one event.
+        rules: One for all labels, or one for each.
+        exclusive: Whether only one label sounds at a time.
+        background: The labels that are never reported.
+        level: An event lasts while its frames score above this.
+        onset_level: A peak of the onsets above this starts an event.
+        onset_weight: An event's probability is a geometric mean of its mean score and its onset, which has this weight.
+        peak_frames: A peak is the greatest onset within so many frames.
+        lead_seconds: How long before its onset an event's score may rise.
         chunk_seconds: The length of recording that is scored in one call.
         context_seconds: What the model also hears on each side of a chunk.
+        tune: Whether training holds data out, and chooses the levels and the thresholds on it.
     """
 
-    threshold: Share = 0.5
-    level: Share = 0.2
-    longest_gap: NonNegative = 0.0
-    chunk_seconds: Seconds = 32.0
-    context_seconds: Seconds = 3.0
+    rules: tuple[EventRules, ...] = (EventRules(),)
+    exclusive: bool = False
+    background: tuple[str, ...] = ()
+    level: Share = 0.15
+    onset_level: Share = 0.5
+    onset_weight: Share = 0.0
+    peak_frames: Annotated[int, Range(1, 100)] = 3
+    lead_seconds: NonNegative = 0.1
+    chunk_seconds: Seconds = 30.72
+    context_seconds: Seconds = 1.536
+    tune: bool = True
 
 
 class Recipe(Named, abc.ABC):
@@ -72,6 +103,8 @@ class Recipe(Named, abc.ABC):
 
     registry = RECIPES
     trains_in_noise: ClassVar[bool] = False
+    least_classes: ClassVar[int] = 2
+    streams: ClassVar[bool] = False  # It reads annotated recordings itself, so only its clips are loaded for it.
 
     if typing.TYPE_CHECKING:  # Each is a field or a property, as the recipe likes.
 
@@ -82,13 +115,13 @@ class Recipe(Named, abc.ABC):
         def hop(self) -> int: ...
 
         @property
-        def decoding(self) -> Decoding: ...
+        def decoding(self) -> Decoding | None: ...
 
     def settled(self, corpus: Corpus) -> Self:  # noqa: ARG002
         """This recipe with the settings that it left open. The result is what is trained and saved.
 
         Args:
-            corpus: The loaded training data, to choose them from.
+            corpus: The training data, to choose them from. It may not be loaded yet.
         """
         return self
 

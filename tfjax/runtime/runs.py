@@ -22,7 +22,7 @@ DESCRIPTION = "run.json"
 FORMAT = 2  # Of a run's folder, and of the model in it.
 
 Json = dict[str, Any]
-Migration = Callable[[Json, Json], Json]  # From an earlier format's description, and the one that is given now.
+Migration = Callable[[Json], Json]  # Of an earlier format's description.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Run:
 
     def _record(self, folder: Path, description: Json, migrate: Migration | None) -> bool:
         if self.resume and (folder / DESCRIPTION).exists():
-            _require_same(folder, _saved_description(folder, description, migrate), description)
+            _require_same(folder, _saved_description(folder, migrate), description)
             return (folder / CHECKPOINTS).exists()
         # In this order, no kill can leave old checkpoints under a new description.
         self.finish()
@@ -123,10 +123,10 @@ def require_unused(path: Path, hint: str = "") -> None:
         raise InputError(f"{printable(path)} already exists; choose another --out, or add --overwrite{hint}")
 
 
-def _saved_description(folder: Path, given: Json, migrate: Migration | None) -> Json:
+def _saved_description(folder: Path, migrate: Migration | None) -> Json:
     try:
         saved = json.loads((folder / DESCRIPTION).read_bytes())
-        saved = migrate(saved, given) if migrate and "format" not in saved else saved
+        saved = migrate(saved) if migrate and "format" not in saved else saved
         if saved.get("format") == FORMAT:
             return saved
         cause = f"it has the format {saved.get('format', 1)}, and only the tfjax that began it can go on with it"

@@ -85,7 +85,6 @@ def neighbours(image: Image, lengths: Lengths) -> tuple[Image, Image]:
     return before, jnp.where(inside(image.shape[-2], None if lengths is None else lengths - 1)[..., None], after, image)
 
 
-def audible_span(energies: np.ndarray) -> tuple[int, int]:
-    """An event's onset and offset: its first frame within 25 dB of its loudest, and one past its last."""
-    loud = np.flatnonzero(energies >= energies.max() * 10**-2.5)
-    return int(loud[0]), int(loud[-1]) + 1
+def audible_frames(energies: np.ndarray) -> np.ndarray:
+    """The frames within 25 dB of the loudest. A clip's event runs from the first of them to the last."""
+    return np.flatnonzero(energies >= energies.max() * 10**-2.5)

@@ -10,11 +10,12 @@ from tfjax.signal.arrays import array_function, matmul
 POOLED_BINS = 52
 
 
-def pooling_matrix(inputs: int, outputs: int) -> np.ndarray:
-    """The `(inputs, outputs)` weights that average equal stretches of the input."""
+def pooling_matrix(inputs: int, outputs: int, widths: np.ndarray | None = None) -> np.ndarray:
+    """The `(inputs, outputs)` weights that average equal stretches of the input, whose bins have these `widths`."""
     require_count(bins=outputs)
-    edges = np.linspace(0, inputs, outputs + 1)
-    return np.diff(np.clip(edges - np.arange(inputs)[:, None], 0, 1), axis=1) * outputs / inputs
+    places = np.cumsum([0, *(np.ones(inputs) if widths is None else widths)])
+    edges = np.interp(np.linspace(0, places[-1], outputs + 1), places, np.arange(inputs + 1))
+    return np.diff(np.clip(edges - np.arange(inputs)[:, None], 0, 1), axis=1) / np.diff(edges)
 
 
 @array_function

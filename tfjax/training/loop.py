@@ -69,9 +69,12 @@ def fit(
     saved_at = time.monotonic()
 
     with _deferred_signals(run.folder is not None) as signals, progress("Training", steps, step) as advance:
-        for batch, count in batches:
+        upcoming = next(batches, None)
+        while upcoming:
+            batch, count = upcoming
             scalars = (np.full(devices.local_count, n, np.int32) for n in (count, steps, max(signals, default=0)))
             state, *report = compiled_steps(devices)(objective, state, constants, batch, *scalars)
+            upcoming = next(batches, None)  # While the devices work.
             history, stop = first_copy(report)
             if journal:
                 journal.append_log((step + 1 + i, *row) for i, row in enumerate(history[:count]))

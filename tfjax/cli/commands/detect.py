@@ -27,7 +27,7 @@ from tfjax.runtime.devices import Devices
 
 
 def define_threshold(values: FlagValues) -> None:
-    text = "The least probability of an event. Lower finds more events, and more false ones. Default: the model's own."
+    text = "The least probability of an event. Lower finds more events, and more false ones. Default: each label's own."
     flags.DEFINE_float("threshold", None, text, 0, 1, flag_values=values)
 
 

@@ -1,10 +1,11 @@
-"""Labels each clip, and writes path,label,probability.
+"""Labels each clip, and writes path,label,probability,none.
 
     tfjax predict MODEL AUDIO...
     tfjax predict model new/ bark.wav --out=labels.csv
 
-AUDIO is a file, or a folder that is searched to any depth. Each clip gets one label, even if it holds none of
-the model's sounds. For a long recording, or one with several events or none, use `tfjax detect`.
+AUDIO is a file, or a folder that is searched to any depth. Each clip gets its likeliest label. The last column is
+the probability that it holds none of the model's sounds, where the recipe can tell. For a long recording, or one
+with several events, use `tfjax detect`.
 """
 
 import itertools
@@ -27,7 +28,7 @@ from tfjax.progress import progress
 from tfjax.reports.tables import print_table
 from tfjax.runtime.batching import in_groups
 
-HEADER = ("path", "label", "probability")
+HEADER = ("path", "label", "probability", "none")
 GROUP_FILES, GROUP_BYTES = 512, 2**25  # Read at a time. Compressed audio is many times larger in memory.
 
 
@@ -49,7 +50,7 @@ def main(values: FlagValues, MODEL: str, AUDIO: str, *more: str) -> int:
     return inputs.status
 
 
-def _rows(classifier: Classifier, inputs: Inputs, channel: int | None) -> Iterator[tuple[str, str, float]]:
+def _rows(classifier: Classifier, inputs: Inputs, channel: int | None) -> Iterator[tuple[str, str, float, float | str]]:
     def read(file: Path) -> np.ndarray:
         return resample_clip(*read_audio(file, channel=channel, on_damage=inputs.damaged), classifier.sample_rate)
 
@@ -62,6 +63,8 @@ def _rows(classifier: Classifier, inputs: Inputs, channel: int | None) -> Iterat
                     inputs.fail(result)
                 else:
                     clips[file] = result
-            for file, row in zip(clips, classifier.probabilities(list(clips.values())), strict=True):
-                yield str(file), classifier.labels[row.argmax()], round(float(row.max()), 4)
+            rows, none, *_ = classifier.outputs(list(clips.values()))
+            for index, (file, row) in enumerate(zip(clips, rows, strict=True)):
+                doubt = "" if none is None else round(float(none[index]), 4)
+                yield str(file), classifier.labels[row.argmax()], round(float(row.max()), 4), doubt
             advance(len(sizes[group]))

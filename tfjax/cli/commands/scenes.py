@@ -31,7 +31,7 @@ from tfjax.reports.events import write_events
 from tfjax.reports.tables import print_table
 from tfjax.runtime.devices import Devices
 
-THRESHOLDS = {0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95}
+THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 def define(values: FlagValues) -> None:
@@ -57,7 +57,7 @@ def main(values: FlagValues, MODEL: str, DATA: str) -> None:
     if noises.synthetic:
         log.info("The noise is synthetic; --noise names recordings of your own")
 
-    thresholds = sorted({*THRESHOLDS, classifier.recipe.decoding.threshold})
+    thresholds = [*THRESHOLDS, None]  # The last is each label's own.
     counts, false, minutes = np.zeros((len(thresholds), 3), int), np.zeros(len(thresholds)), 0.0
     reference: list[tuple[Path, Event]] = []
     with progress("Listening", len(corpus)) as advance:
@@ -87,4 +87,5 @@ def main(values: FlagValues, MODEL: str, DATA: str) -> None:
             ]
         )
     title = f"{len(corpus)} events in {minutes:.0f} minutes at {values.snr:g} dB"
-    print_table(["threshold", "precision", "recall", "f1", "false_per_minute"], rows, title)
+    print_table(["threshold", "precision", "recall", "f1", "false_per_minute"], rows[:-1], title)
+    log.info("At the model's own thresholds: precision %s, recall %s, F1 %s, and %s false a minute", *rows[-1][1:])

@@ -3,8 +3,8 @@
     tfjax train DATA --out=MODEL
     tfjax train sounds/ --out=model --train_noise=my-street/
 
-DATA is a folder with a subfolder for each class, or a CSV file with the columns path and label. Where it has a
-split column, only the train rows are used.
+DATA is a folder with a subfolder for each class, a folder of recordings with Audacity or Raven label files, or a CSV
+file with the columns path and label, and perhaps start and end. Where it has a split, only its train part is used.
 """
 
 from pathlib import Path
@@ -39,6 +39,7 @@ def main(values: FlagValues, DATA: str) -> None:
     out, data = Path(values.out), shared.read_data(values, DATA)
     on_first_process(lambda: protect_inputs(matching(out, RUN_FILES), [DATA, data, noises]))
     corpus = data.part("train")
-    log.info("Training the %s recipe on %d clips of %d classes", recipe.name, len(corpus), len(corpus.labels))
+    kind = "clips" if corpus.of_clips else "recordings"
+    log.info("Training the %s recipe on %d %s of %d classes", recipe.name, len(corpus), kind, len(corpus.labels))
     train(corpus, recipe, noises=noises, seed=values.seed, run=run)
     log.info("The model is in %s", shared.located(out))

@@ -1,20 +1,45 @@
 """The noise behind one training example of the robust recipe."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 from tfjax.augment.draws import Draws
 from tfjax.augment.modulation import random_envelope, random_spectrogram
-from tfjax.augment.noise import random_tone, synthesise
+from tfjax.augment.noise import mains_hum, random_tone, synthesise, voiced_excitation
 from tfjax.augment.spectra import bumps_db, random_spectrum
 from tfjax.recipes.robust.config import RobustSettings
-from tfjax.recipes.robust.crops import Tables
 from tfjax.signal.arrays import divide
-from tfjax.signal.levels import from_decibels
+from tfjax.signal.levels import from_decibels, unit_power
 
 NOISE_BANDS = 128
 TONE_POWER = (0, 0.6)  # As a share of the noise's.
+MAINS_DB = (0, 26)  # Above the rest of the noise.
+NORMALS = 2**21
+LEAST_RECORDED_FRAMES = 4000
+
+
+class Tables(NamedTuple):
+    """What noise is made from. It is put on every device once."""
+
+    recorded: Array | None  # Noises of unit power, in rows of one hop.
+    normals: Array  # Complex standard normal numbers. Reading them is much faster than drawing them.
+    voiced: Array  # Spectra two hops apart.
+    pitches: Array  # The strongest frequencies of some events of each class, in Hz.
+
+    @classmethod
+    def of(cls, settings: RobustSettings, noises: Sequence[np.ndarray], pitches: np.ndarray, seed: int) -> "Tables":
+        rng, hop = np.random.default_rng([seed, 6]), settings.hop
+        size = max(NORMALS, 4 * (settings.window_frames or 0) * hop)
+        # Each noise is repeated to a least length, so that a short one is drawn too and fills a window.
+        least = max(LEAST_RECORDED_FRAMES // max(len(noises) // 8, 1), settings.window_frames or 0)
+        rows = [np.resize(unit_power(noise), (max(len(noise) // hop, least), hop)) for noise in noises]
+        normals = rng.standard_normal(2 * size, np.float32).view(np.complex64)
+        voiced = voiced_excitation(rng, size // (2 * hop), 2 * hop, settings.sample_rate)
+        return cls._make([np.concatenate(rows) if rows else None, normals, voiced, pitches.astype(np.float32)])
 
 
 def background(
@@ -26,6 +51,8 @@ def background(
         recorded = draw.chance(settings.augmentation.recorded_share)
         noise = amplitude * recorded * _stretch(tables.recorded, len(mask), draw).ravel()
         power *= ~recorded
+    hum = draw.chance(settings.augmentation.mains_share) * from_decibels(draw.uniform(*MAINS_DB))
+    noise += amplitude * jnp.sqrt(hum) * mains_hum(draw, len(mask), settings.hop, settings.sample_rate)
     tone_power = power * draw.chance(settings.augmentation.noise.tone) * draw.uniform(*TONE_POWER, skew=2)
     tone = jnp.sqrt(tone_power) * random_tone(draw, len(mask), settings.hop)
     return noise + tone + _broadband(settings, tables, mask, power - tone_power, distractor, draw)
@@ -37,7 +64,7 @@ def _broadband(
     """The noise and the distractor, synthesised as one from a spectrum for every two frames."""
     shares, subframes = settings.augmentation.noise, settings.front_end.subframes
     hertz, spectra = np.linspace(0, settings.sample_rate / 2, NOISE_BANDS), len(mask) // 2 + 1
-    gain = random_spectrogram(draw, hertz, spectra, shares)
+    gain = random_spectrogram(draw, hertz, spectra, shares, tables.pitches)
     gain *= divide(power * mask.sum(), jnp.repeat(gain[:-1].mean(1), 2) @ mask)
     colour = random_spectrum(draw, hertz, shares) * from_decibels(bumps_db(draw, hertz, deviation_db=(6, 6), knots=32))
     slow = jnp.pad(distractor, subframes).reshape(spectra, -1).mean(1)

@@ -24,11 +24,20 @@ class Augmentation(Config):
         highest_snr: The easiest, apart from clean examples.
         snr_skew: Above 1, it favours low SNRs.
         clean_share: Examples with no noise.
-        background_share: Examples that hold no event.
-        distractor_share: Those of them that hold a foreign sound: a clip's envelope on a random spectrum.
+        background_share: Examples that are not drawn at an event. None takes more for fewer classes.
+        anywhere_share: The share of those that come from anywhere in the annotated recordings, where there are any.
+        foreign_share: The share of the rest that holds a foreign sound: random notes, talk, impacts and the like.
+        distractor_share: The share of the rest that holds a clip's envelope on a random spectrum.
         loudest_distractor: A distractor's highest SNR.
         faintest_onset: Below this SNR, an event's extent cannot be heard, and is not trained on.
         embedded_share: Examples whose noise fills the window, as in a recording, and not only the clip's length.
+        embedded_background: The same among the examples with no event.
+        paste_share: The share of embedded or annotated examples that get a second sound.
+        paste_db: The most that its level differs from the first's.
+        recorded_clean_share: `clean_share` for windows of annotated recordings, which have noise of their own.
+        recorded_snr_bonus: Added to their SNR.
+        mains_share: The share of the noise that has mains hum.
+        narrow_share: Above 16 kHz, the examples that lose their upper bands, as a recording at a lower rate has.
         recorded_share: The share of the noise that comes from recordings, where there are any.
         varied_share: Examples that are played faster or slower.
         speed_change: The most that the logarithm of their speed moves.
@@ -43,11 +52,20 @@ class Augmentation(Config):
     highest_snr: float = 18.0
     snr_skew: Positive = 1.5
     clean_share: Share = 0.15
-    background_share: PartShare = 0.15
-    distractor_share: Share = 0.09
+    background_share: PartShare | None = None
+    anywhere_share: Share = 0.9
+    foreign_share: Share = 0.55
+    distractor_share: Share = 0.3
     loudest_distractor: float = 5.0
     faintest_onset: float = -8.0
-    embedded_share: Share = 0.3
+    embedded_share: Share = 0.4
+    embedded_background: Share = 0.6
+    paste_share: Share = 0.4
+    paste_db: NonNegative = 6.0
+    recorded_clean_share: Share = 0.5
+    recorded_snr_bonus: float = 16.0
+    mains_share: Share = 0.08
+    narrow_share: Share = 0.4
     recorded_share: Share = 0.5
     varied_share: Share = 0.25
     speed_change: Share = 0.06
@@ -65,7 +83,7 @@ class Augmentation(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Segmentation(Config):
-    """How the frames in which the network hears something are gathered into sounds, which it then labels.
+    """For a network of format 1: how the frames in which it hears something are gathered into sounds.
 
     Args:
         active: A frame with more activity than this belongs to a sound.
@@ -76,11 +94,11 @@ class Segmentation(Config):
             recording are none.
     """
 
-    active: Share = 0.9
-    longest_pause: Seconds = 0.3
-    margin: Seconds = 0.12
-    longest_sound: Seconds = 10.0
-    background_odds: Positive = 400.0
+    active: Share
+    longest_pause: Seconds
+    margin: Seconds
+    longest_sound: Seconds
+    background_odds: Positive
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,7 +107,7 @@ class RobustSettings(Config):
 
     front_end: BandPowers = dataclasses.field(default_factory=BandPowers)
     epochs: Count | None = None
-    optimiser: Optimiser = dataclasses.field(default_factory=lambda: Optimiser(64, 6e-3, 0.2, muon=True))
+    optimiser: Optimiser | None = None
     augmentation: Augmentation = dataclasses.field(default_factory=Augmentation)
     width: Count = 160
     dilations: tuple[Frames, ...] = (1, 3, 9, 1)
@@ -99,11 +117,18 @@ class RobustSettings(Config):
     stride: Frames = 2
     patch: Count = 8
     patch_maps: Count = 24
-    activity_weight: NonNegative = 0.5
+    frame_weight: NonNegative = 0.5
+    onset_weight: NonNegative = 1.5
+    onset_frames: Positive = 2.5
     window_frames: Frames | None = None
     label_frames: Frames = 256
-    segmentation: Segmentation = dataclasses.field(default_factory=Segmentation)
-    decoding: Decoding = dataclasses.field(default_factory=lambda: Decoding(0.9, level=0.0, longest_gap=0.5))
+    fade_share: Annotated[float, Range(0.01, 1)] = 0.25
+    background: str | None = None
+    exclusive: bool | None = None
+    shortest_event: NonNegative | None = None
+    longest_pause: NonNegative | None = None
+    decoding: Decoding | None = None
+    segmentation: Segmentation | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -116,7 +141,7 @@ class RobustSettings(Config):
     @property
     def sample_rate(self) -> int:
         """The rate that the model runs at, in Hz."""
-        return self.front_end.sample_rate
+        return self.front_end.rate
 
     @property
     def hop(self) -> int:
@@ -136,5 +161,13 @@ class RobustSettings(Config):
         """
         bins = self.front_end.bins * len(self.front_end.features)
         return TimeResNet(
-            classes, bins, self.width, self.dilations, self.stride, self.patch, self.patch_maps, self.dropout
+            classes,
+            bins,
+            self.width,
+            self.dilations,
+            self.stride,
+            self.patch,
+            self.patch_maps,
+            self.segmentation is None,
+            self.dropout,
         )

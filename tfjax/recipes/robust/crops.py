@@ -1,98 +1,161 @@
-"""A corpus as tables of samples for the robust recipe, and the choice of where to cut each clip."""
+"""The choice of what each training example holds. It runs on the host, which reads the windows from the tape."""
 
+import bisect
+import math
+import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from jax import Array
 
-from tfjax.augment.noise import voiced_excitation
-from tfjax.features.images import Feature, feature_image
-from tfjax.recipes.robust.front_end import BandPowers
-from tfjax.runtime.devices import Devices
-from tfjax.signal.framing import audible_span, frame_count
-from tfjax.signal.levels import unit_power
+from tfjax.augment.foreign import foreign_sounds
+from tfjax.recipes.robust.config import RobustSettings
+from tfjax.recipes.robust.takes import Take, Takes
+from tfjax.signal.arrays import SAMPLE_RATE
 
-NORMALS = 2**21
-LEAST_RECORDED_FRAMES = 4000
-
-
-class Tables(NamedTuple):
-    """Each sound has unit power, and is cut into rows of one hop."""
-
-    clips: Array
-    recorded: Array | None
-    normals: Array  # Complex standard normal numbers. Reading them is much faster than drawing them.
-    voiced: Array  # Spectra two hops apart.
+EDGE = 0.05  # The share of a window, at each end, in which the chosen moment never lies.
+FOREIGN_SAMPLES = 2**25
+FOREIGN_COMPANIONS = 0.25  # The share of the sounds pasted over an event that are foreign.
+COMMONEST_NARROW = 0.6  # The share of narrow examples that are cut as at 16 kHz.
+MOST_REPEATS = 32
 
 
 class Crop(NamedTuple):
-    """Where an example comes from. All but `row` count frames of its clip."""
+    """One example before its noise. Times count its frames, once it is played at `speed`."""
 
-    row: Array  # The clip's first row in the table.
-    length: Array
-    centre: Array  # A frame that the window must hold.
-    onset: Array
-    offset: Array
-    target: Array
+    samples: Array
+    speed: Array
+    span: Array  # The first frame that it fills, and one past the last.
+    events: Array  # Rows of onset, offset and class. Spare rows have the class -1.
+    is_distractor: Array  # Only the envelope of its samples is used.
+    is_recorded: Array  # It has a background of its own.
+    cutoff: Array  # The share of the band that it keeps.
 
 
 class Crops:
-    """`tables` goes to the devices, and `draw` runs on the host."""
+    """Draws examples, each from one number. An epoch has `size` of them."""
 
-    def __init__(
-        self,
-        front_end: BandPowers,
-        clips: Sequence[np.ndarray],
-        targets: np.ndarray,
-        noises: Sequence[np.ndarray],
-        seed: int,
-        devices: Devices,
-    ) -> None:
-        hop, clips = front_end.hop, [unit_power(clip) for clip in clips]
-        self.targets, self.lengths = targets, frame_count(np.array([len(clip) for clip in clips], np.int32), hop)
-        energies, spectra = zip(*devices.map_clips(_profiles, front_end.images[0], clips), strict=True)
-        energies = tuple(energy[:length] for energy, length in zip(energies, self.lengths, strict=True))
-        self.diversity = _diversity(np.array(spectra), targets)
-        self.rows = np.cumsum(self.lengths, dtype=np.int32) - self.lengths
-        self.spans = np.array([audible_span(energy) for energy in energies], np.int32)
-        # Rises by 1 over each clip, fastest where it is loud, so that one search draws a frame for any clip.
-        shares = [np.cumsum(energy + 1e-20, dtype=np.float64) for energy in energies]
-        self.loudness = np.concatenate([index + share / share[-1] for index, share in enumerate(shares)])
+    def __init__(self, settings: RobustSettings, takes: Takes, classes: int, seed: int) -> None:
+        assert settings.window_frames and settings.augmentation.variety is not None
+        self.settings, self.takes, self.frames = settings, takes, settings.window_frames
+        self.change = settings.augmentation.variety * settings.augmentation.speed_change
+        self.varied_share = settings.augmentation.variety * settings.augmentation.varied_share
+        self.length = math.ceil(self.frames * settings.hop * math.exp(self.change)) + 2
+        self.anchors = _anchors(takes.all, classes, self.frames * settings.hop)
+        self.size, self.lowest_cutoffs = len(self.anchors), takes.lowest_cutoffs()
+        self.recorded = [take for take in takes.all if not take.is_clip]
+        self.ends = np.cumsum([take.length for take in self.recorded]).tolist()
+        self.most_events = 3 + 2 * max(_most_within(take.events, self.length) for take in takes.all)
+        seconds = min(max(self.length / settings.sample_rate, 0.4), 1.5)
+        count = min(int(FOREIGN_SAMPLES / seconds / settings.sample_rate), 64 * self.size)
+        self.foreign = [takes.clip(x) for x in foreign_sounds(count, settings.sample_rate, seconds, [seed, 14])]
 
-        # Each noise is repeated to a least length, so that a short one is drawn too and fills a window.
-        noises = [np.resize(unit_power(noise), max(len(noise), LEAST_RECORDED_FRAMES * hop)) for noise in noises]
-        rng = np.random.default_rng([seed, 6])
-        normals = rng.standard_normal(2 * NORMALS, np.float32).view(np.complex64)
-        voiced = voiced_excitation(rng, NORMALS // (2 * hop), 2 * hop, front_end.sample_rate)
-        self.tables = Tables(_rows(clips, hop), _rows(noises, hop) if noises else None, normals, voiced)  # type: ignore[arg-type]
+    def draw(self, indices: np.ndarray, draws: np.ndarray) -> Crop:
+        samples = np.zeros((indices.size, self.length), np.float32)
+        events = np.full((indices.size, self.most_events, 3), -1, np.float32)
+        rows = [
+            self._fill(out, table, index, random.Random(draw))
+            for out, table, index, draw in zip(samples, events, indices.flat, draws.ravel().tolist(), strict=True)
+        ]
+        speed, first, last, is_distractor, is_recorded, cutoff = np.array(rows, np.float32).T
+        crop = (samples, speed, np.stack([first, last], 1), events, is_distractor > 0, is_recorded > 0, cutoff)
+        return Crop._make(x.reshape(*indices.shape, *x.shape[1:]) for x in crop)
 
-    def draw(self, clips: np.ndarray, draws: np.ndarray) -> Crop:
-        centres = np.searchsorted(self.loudness, clips + draws, side="right") - self.rows[clips]
-        centres = np.clip(centres, 0, self.lengths[clips] - 1).astype(np.int32)
-        onsets, offsets = np.moveaxis(self.spans[clips], -1, 0)
-        return Crop(self.rows[clips], self.lengths[clips], centres, onsets, offsets, self.targets[clips])  # type: ignore[arg-type]
+    def _fill(self, out: np.ndarray, table: np.ndarray, index: int, rng: random.Random) -> Sequence[float]:
+        """Writes one example's samples and events, and returns the rest of it."""
+        shares, hop = self.settings.augmentation, self.settings.hop
+        assert shares.background_share is not None
+        speed = math.exp(rng.uniform(-self.change, self.change)) if rng.random() < self.varied_share else 1.0
+        reach, is_background = self.frames * hop * speed, rng.random() < shares.background_share
+        take, moment, kind = *self._event(index, rng), "event"
+        if is_background:
+            take, moment, kind = self._background(take, moment, rng)
+        # An embedded clip may be cut by the window's edge. Otherwise the window holds as much of it as it can.
+        embedded = take.is_clip and rng.random() < (
+            shares.embedded_background if is_background else shares.embedded_share
+        )
+        start, slack = moment - reach * rng.uniform(EDGE, 1 - EDGE), take.length - reach
+        start = round(start if embedded else min(max(start, min(slack, 0)), max(slack, 0)))
+        events = [] if kind == "empty" else [self._lay(out, take, start, 1.0)]
+        first, last = (0, reach) if embedded else (-start, take.length - start)
+
+        if kind in ("event", "foreign") and (embedded or not take.is_clip) and rng.random() < shares.paste_share:
+            other, moment = self._companion(is_background, rng)
+            start = round(moment - reach * rng.random())
+            start = start if other.is_clip else min(max(start, 0), max(other.length - self.length, 0))
+            events.append(self._lay(out, other, start, 10 ** (rng.uniform(-1, 1) * shares.paste_db / 20)))
+        rows = np.concatenate(events)[: len(table)] if events and kind != "distractor" else table[:0]
+        table[: len(rows)] = rows / (hop * speed, hop * speed, 1)
+        span = math.floor(first / hop / speed), math.floor(last / hop / speed) + 1
+        return speed, *span, kind == "distractor", not take.is_clip, self._cutoff(rows, rng)
+
+    def _event(self, index: int, rng: random.Random) -> tuple[Take, float]:
+        """A take, and a moment in one of its events."""
+        take, row = self.anchors[index]
+        return take, _loud_moment(take, rng) if take.is_clip else rng.uniform(max(row[0], 0), row[1])
+
+    def _background(self, take: Take, moment: float, rng: random.Random) -> tuple[Take, float, str]:
+        shares = self.settings.augmentation
+        if self.recorded and rng.random() < shares.anywhere_share:
+            return *self._anywhere(rng), "event"
+        kind = rng.random()
+        if kind < shares.foreign_share or not take.is_clip:
+            return *self._foreign(rng), "foreign"
+        return take, moment, "distractor" if kind < shares.foreign_share + shares.distractor_share else "empty"
+
+    def _companion(self, is_background: bool, rng: random.Random) -> tuple[Take, float]:
+        """A second sound. Where events never overlap, it is none."""
+        assert self.settings.decoding
+        if is_background or self.settings.decoding.exclusive or rng.random() < FOREIGN_COMPANIONS:
+            return self._foreign(rng)
+        if self.recorded and rng.random() < 0.5:
+            return self._anywhere(rng)
+        return self._event(rng.randrange(self.size), rng)
+
+    def _anywhere(self, rng: random.Random) -> tuple[Take, float]:
+        take = self.recorded[bisect.bisect(self.ends, rng.randrange(self.ends[-1]))]
+        return take, rng.uniform(0, take.length)
+
+    def _foreign(self, rng: random.Random) -> tuple[Take, float]:
+        return (take := rng.choice(self.foreign)), _loud_moment(take, rng)
+
+    def _lay(self, out: np.ndarray, take: Take, start: int, gain: float) -> np.ndarray:
+        """Adds a take's samples from `start` on, and returns the events among them."""
+        first, last = max(start, 0), min(start + len(out), take.length)
+        if last > first:
+            out[first - start : last - start] += np.float32(gain * take.gain) * self.takes.tape.read(
+                take.start + first, last - first
+            )
+        events = take.events[: np.searchsorted(take.events[:, 0], start + len(out))]
+        return events[events[:, 1] >= start] - (start, start, 0)
+
+    def _cutoff(self, events: np.ndarray, rng: random.Random) -> float:
+        """Sometimes the band of a recording at a lower rate, where the example's events can be heard in it."""
+        rate = self.settings.sample_rate
+        if rate <= SAMPLE_RATE or rng.random() >= self.settings.augmentation.narrow_share:
+            return 1.0
+        lower = SAMPLE_RATE if rng.random() < COMMONEST_NARROW else SAMPLE_RATE * (rate / SAMPLE_RATE) ** rng.random()
+        hertz = lower / 2 * rng.uniform(0.9, 1)
+        return 2 * hertz / rate if hertz > self.lowest_cutoffs[events[:, 2].astype(int)].max(initial=0) else 1.0
 
 
-def _profiles(feature: Feature, audio: Array, lengths: Array) -> tuple[Array, Array]:
-    """Each clip's energy by frame and by bin."""
-    image = feature_image(audio, feature=feature, lengths=lengths)
-    return image.sum(2), image.sum(1)
+def _anchors(takes: list[Take], classes: int, window: int) -> list[tuple[Take, list[float]]]:
+    """An epoch's events: as many windows as a typical one holds, and as many from a small class as from a large."""
+    events = [(take, row) for take in takes for row in take.events.tolist()]
+    targets = np.array([row[2] for _, row in events], int)
+    typical = np.median([take.length if take.is_clip else row[1] - row[0] for take, row in events])
+    sizes = np.bincount(targets, minlength=classes)
+    repeats = np.minimum(max(typical / window, 1) * sizes.max() / sizes[targets], MOST_REPEATS).round().astype(int)
+    return [event for event, count in zip(events, repeats, strict=True) for _ in range(count)]
 
 
-def _rows(sounds: Sequence[np.ndarray], hop: int) -> np.ndarray:
-    """The sounds, one after another, with a row for each of their frames."""
-    padded = [np.pad(sound, (0, hop - len(sound) % hop)) for sound in sounds]
-    return np.concatenate(padded).reshape(-1, hop)
+def _loud_moment(take: Take, rng: random.Random) -> float:
+    assert take.loudness is not None
+    return (np.searchsorted(take.loudness, rng.random()) + 0.5) / len(take.loudness) * take.length
 
 
-def _diversity(spectra: np.ndarray, targets: np.ndarray) -> float:
-    """The share of the variance of the clips' spectral shapes that lies within classes.
-
-    It is near 0 where each class is one object, recorded again and again, and near 1 where classes are broad.
-    """
-    shapes = np.log(spectra + 1e-4 * spectra.mean(1, keepdims=True) + 1e-30)
-    shapes -= shapes.mean(1, keepdims=True)
-    classes = [shapes[targets == target] for target in np.unique(targets)]
-    within = sum(members.var(0).sum() * len(members) for members in classes) / max(len(shapes) - len(classes), 1)
-    return float(within / (shapes.var(0).sum() + 1e-9))
+def _most_within(events: np.ndarray, length: int) -> int:
+    """The most events that a window of `length` samples meets."""
+    ended = np.searchsorted(np.sort(events[:, 1]), events[:, 0] - length)
+    return int((np.arange(1, len(events) + 1) - ended).max(initial=0))

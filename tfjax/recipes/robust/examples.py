@@ -1,10 +1,9 @@
-"""The robust recipe's training examples: windows of clips, varied and mixed with noise inside the step.
+"""The robust recipe's training examples: crops, varied and mixed with noise inside the step.
 
 The mixing is done on waveforms, and the front end runs on the mixture. So the transforms agree with each other as
 they do on real sound, and a network cannot learn from a disagreement that it will never meet.
 """
 
-import math
 from typing import NamedTuple
 
 import jax
@@ -12,33 +11,34 @@ import jax.numpy as jnp
 from jax import Array
 
 from tfjax.augment.draws import Draws
-from tfjax.augment.variations import play, random_band, random_equaliser, random_speed
-from tfjax.recipes.robust.backgrounds import background
+from tfjax.augment.variations import low_pass, play, random_band, random_equaliser
+from tfjax.recipes.robust.backgrounds import Tables, background
 from tfjax.recipes.robust.config import RobustSettings
-from tfjax.recipes.robust.crops import Crop, Tables
+from tfjax.recipes.robust.crops import Crop
 from tfjax.recipes.robust.front_end import band_powers, network_input
+from tfjax.signal.arrays import SAMPLE_RATE
 from tfjax.signal.levels import mean_square, noise_amplitude
-
-EDGE = 0.05  # The share of a window, at each end, in which a crop's centre never lies.
 
 
 class Truth(NamedTuple):
-    mask: Array
-    active: Array  # The frames in which the event sounds.
-    marked: Array  # The frames for which `active` can be known from the sound.
-    is_event: Array
+    mask: Array  # The frames that the example fills.
+    active: Array  # (steps, classes): where each class sounds.
+    onsets: Array  # (steps, classes): 1 at an onset, and falling to 0 around it.
+    marked: Array  # The network's steps for which those two can be known from the sound.
 
 
-def make_examples(settings: RobustSettings, tables: Tables, crops: Crop, keys: Array) -> tuple[Array, Truth]:
-    """The network's input for a window of each crop."""
+def make_examples(
+    settings: RobustSettings, classes: int, tables: Tables, crops: Crop, keys: Array
+) -> tuple[Array, Truth]:
+    """The network's input for each crop."""
     front_end, augmentation = settings.front_end, settings.augmentation
     hertz = front_end.frequencies()
 
     def one(crop: Crop, key: Array) -> tuple[Array, Truth, Array, Array]:
         draw = Draws(key)
-        audio, truth = mix_window(settings, tables, crop, draw)
+        audio, truth = mix_window(settings, classes, tables, crop, draw)
         colour = random_equaliser(draw, hertz, deviation_db=augmentation.equaliser_db)
-        hidden = draw.chance(augmentation.hidden_share) & random_band(draw, 2 * hertz / front_end.sample_rate)
+        hidden = draw.chance(augmentation.hidden_share) & random_band(draw, 2 * hertz / front_end.rate)
         return audio, truth, colour, hidden
 
     audio, truth, colour, hidden = jax.vmap(one)(crops, keys)
@@ -46,49 +46,37 @@ def make_examples(settings: RobustSettings, tables: Tables, crops: Crop, keys: A
     return network_input(powers, truth.mask, front_end) * ~hidden[:, None, None], truth
 
 
-def mix_window(settings: RobustSettings, tables: Tables, crop: Crop, draw: Draws) -> tuple[Array, Truth]:
+def mix_window(settings: RobustSettings, classes: int, tables: Tables, crop: Crop, draw: Draws) -> tuple[Array, Truth]:
     """The samples of one example."""
     augmentation, frames = settings.augmentation, settings.window_frames
-    assert frames and augmentation.variety is not None
-    distracting = min(augmentation.distractor_share, augmentation.background_share)
-    is_distractor, is_empty = draw.one_of(distracting, augmentation.background_share - distracting)
-    is_event, embedded = ~(is_distractor | is_empty), draw.chance(augmentation.embedded_share)
-    varied = draw.chance(augmentation.variety * augmentation.varied_share)
-    change = augmentation.variety * augmentation.speed_change
-    speed = jnp.where(varied, random_speed(draw, change=change), 1)
-
-    start = _first_frame(crop, frames * speed, embedded, draw)
-    source = start + (jnp.arange(frames) * speed).astype(jnp.int32)
-    in_clip = (source >= 0) & (source < crop.length)
-    in_clip = in_clip.at[jnp.abs(source - crop.centre).argmin()].set(True)  # Also where a step skips a lone frame.
-    mask = in_clip | embedded
-    samples = _clip_samples(tables.clips, crop, start - 1, math.ceil(frames * math.exp(change)) + 2)
-    delay = draw.uniform(0, settings.hop).astype(jnp.int32)
-    signal = play(samples, settings.hop - delay, speed, frames * settings.hop)
+    assert frames
+    signal = play(crop.samples, crop.speed, frames * settings.hop)
+    mask = (crop.span[0] <= jnp.arange(frames)) & (jnp.arange(frames) < crop.span[1])
 
     snr = draw.uniform(augmentation.lowest_snr, augmentation.highest_snr, skew=augmentation.snr_skew)
-    snr = jnp.where(
-        is_event, snr + varied * augmentation.varied_snr_bonus, jnp.minimum(snr, augmentation.loudest_distractor)
+    bonus = jnp.where(
+        crop.is_recorded, augmentation.recorded_snr_bonus, (crop.speed != 1) * augmentation.varied_snr_bonus
     )
-    clean = draw.chance(augmentation.clean_share) & ~is_distractor
-    distractor = mean_square(signal.reshape(frames * settings.front_end.subframes, -1)) * is_distractor
+    snr = jnp.where(crop.is_distractor, jnp.minimum(snr, augmentation.loudest_distractor), snr + bonus)
+    clean_share = jnp.where(crop.is_recorded, augmentation.recorded_clean_share, augmentation.clean_share)
+    clean = (draw.uniform() < clean_share) & ~crop.is_distractor
+    distractor = mean_square(signal.reshape(frames * settings.front_end.subframes, -1)) * crop.is_distractor
     noise = background(settings, tables, mask, noise_amplitude(~clean, snr), distractor, draw)
-    sound = signal * is_event + (noise.reshape(frames, -1) * mask[:, None]).ravel()
+    sound = ((signal * ~crop.is_distractor + noise).reshape(frames, -1) * mask[:, None]).ravel()
+    if settings.sample_rate > SAMPLE_RATE:
+        sound = low_pass(sound, crop.cutoff)
 
-    active = (source >= crop.onset) & (source < crop.offset) & is_event
-    marked = mask & (~active | clean | (snr >= augmentation.faintest_onset))
-    return sound, Truth(mask, active, marked, is_event)
-
-
-def _first_frame(crop: Crop, reach: Array, embedded: Array, draw: Draws) -> Array:
-    """An embedded clip may be cut by the window's edge. Otherwise the window holds as much of it as it can."""
-    start = crop.centre - reach * draw.uniform(EDGE, 1 - EDGE)
-    slack = crop.length + 1 - reach  # With a frame to spare, for the delay.
-    start = jnp.where(embedded, start, jnp.clip(start, jnp.minimum(slack, 0), jnp.maximum(slack, 0)))
-    return jnp.ceil(start).astype(jnp.int32)
+    active, onsets = _targets(settings, classes, crop.events)
+    inside = mask.reshape(-1, settings.stride).any(1)
+    marked = inside & (~active.any(1) | clean | (snr >= augmentation.faintest_onset))
+    return sound, Truth(mask, active & inside[:, None], onsets, marked)
 
 
-def _clip_samples(table: Array, crop: Crop, start: Array, frames: int) -> Array:
-    """The samples of `frames` frames of a clip, from its frame `start`. Past its ends, they are zero."""
-    rows = start + jnp.arange(frames)
-    return (table[crop.row + rows.clip(0, crop.length - 1)] * ((rows >= 0) & (rows < crop.length))[:, None]).ravel()
+def _targets(settings: RobustSettings, classes: int, events: Array) -> tuple[Array, Array]:
+    onset, offset, target = events.T
+    member, half = jax.nn.one_hot(target.astype(jnp.int32), classes), settings.stride / 2
+    middle = jnp.arange(0, settings.window_frames or 0, settings.stride)[:, None] + half - 0.5  # Of each step.
+    # Even a point in time lasts as long as its onset's mark.
+    sounding = (middle + half > onset) & (middle < jnp.maximum(offset, onset + settings.onset_frames))
+    near = jnp.clip(1.5 - abs(middle - onset) / settings.onset_frames, 0, 1)
+    return sounding.astype(member.dtype) @ member > 0, jnp.minimum(near @ member, 1)

@@ -8,10 +8,10 @@ import numpy as np
 from jax import Array
 from jaxtyping import Bool, Float
 
-from tfjax.configs import NonNegative, Positive, Range, Seconds, Share
+from tfjax.configs import NonNegative, Positive, Range, SampleRate, Seconds, Share
 from tfjax.features.images import Feature, FrontEnd
 from tfjax.features.transforms import Spectrogram, Transform
-from tfjax.signal.arrays import divide, matmul
+from tfjax.signal.arrays import SAMPLE_RATE, divide, matmul
 from tfjax.signal.framing import Audio, Image, Lengths
 from tfjax.signal.tiling import Kernel, run_kernel
 
@@ -27,10 +27,14 @@ class BandPowers(FrontEnd):
 
     Args:
         features: Any of "sif", "cif" and "cqt", or a `Transform`.
-        sample_rate: The rate that it runs at, in Hz.
+        sample_rate: The rate that it runs at, in Hz. This and the others that may be None then follow the data.
         bins: The bins that each feature is pooled to.
         hop_seconds: The time between frames.
         window_seconds: The length of a frame.
+        fmin: The bottom of the lowest bin, in Hz.
+        knee_hz: The bins are even in `log(hertz + knee_hz)`. With 0, they are even in the transform's own bins.
+        steady_cap: A band whose noise floor is more than this many times a typical band's power is turned down to
+            about that, so that a hum or a rumble hides nothing. None leaves it.
         subframes: The sub-frames in a frame.
         subframe_bands: The bands in a sub-frame.
         subframe_transform: The transform that gives them.
@@ -45,9 +49,13 @@ class BandPowers(FrontEnd):
     """
 
     features: tuple[str | Transform, ...] = ("sif",)
+    sample_rate: SampleRate | None = None  # type: ignore[assignment]
     bins: Annotated[int, Range(1, 4096)] = 128
-    hop_seconds: Seconds = 0.008
-    window_seconds: Seconds = 0.032
+    hop_seconds: Seconds | None = None
+    window_seconds: Seconds | None = None
+    fmin: NonNegative | None = None
+    knee_hz: NonNegative | None = None
+    steady_cap: Positive | None = 30.0
     subframes: Few = 8
     subframe_bands: Few = 8
     subframe_transform: Transform = dataclasses.field(default_factory=Spectrogram)
@@ -60,9 +68,14 @@ class BandPowers(FrontEnd):
     excess_gain: Positive = 2.0
 
     @property
+    def rate(self) -> int:
+        """`sample_rate`, or 16 kHz while that is open."""
+        return self.sample_rate or SAMPLE_RATE
+
+    @property
     def subframe_hop(self) -> int:
         """The samples between sub-frames."""
-        return max(1, round(self.hop_seconds * self.sample_rate / self.subframes))
+        return max(1, round((self.hop_seconds or 0.008) * self.rate / self.subframes))
 
     @property
     def hop(self) -> int:
@@ -81,12 +94,14 @@ class BandPowers(FrontEnd):
     @property
     def images(self) -> tuple[Feature, ...]:
         """The image of each feature."""
-        options = (self.sample_rate, self.bins, self.hop / self.sample_rate, self.window_seconds)
-        return tuple(Feature(transform, *options, power=True) for transform in self.transforms)
+        options = (self.rate, self.bins, self.hop / self.rate, self.window_seconds or 0.032)
+        return tuple(
+            Feature(transform, *options, True, self.fmin or 0, self.knee_hz or 0) for transform in self.transforms
+        )
 
     def _subframe(self) -> Feature:
-        seconds = (n / self.sample_rate for n in (self.subframe_hop, 2 * max(self.subframe_hop, self.subframe_bands)))
-        return Feature(self.subframe_transform, self.sample_rate, self.subframe_bands, *seconds, power=True)  # type: ignore[misc, arg-type]
+        seconds = (n / self.rate for n in (self.subframe_hop, 2 * max(self.subframe_hop, self.subframe_bands)))
+        return Feature(self.subframe_transform, self.rate, self.subframe_bands, *seconds, power=True)  # type: ignore[misc, arg-type]
 
 
 def band_powers(front_end: BandPowers, audio: Audio, lengths: Lengths) -> Image:
@@ -104,13 +119,24 @@ def network_input(
     batch, frames, columns = powers.shape
     transform = np.minimum(np.arange(columns) // front_end.bins, len(front_end.features))
     alike = (transform == transform[:, None]) / np.bincount(transform)[transform]  # Averages within a transform.
-    powers = powers * (front_end.frequencies() < front_end.top_of_band * front_end.sample_rate / 2)
-    inside = mask[..., None].astype(powers.dtype)
-    sums = (powers * inside).reshape(batch, -1, front_end.floor_frames, columns).sum(2)
+    shown = front_end.frequencies() < front_end.top_of_band * front_end.rate / 2
+    powers, inside = powers * shown, mask[..., None].astype(powers.dtype)
     counts = inside.reshape(batch, -1, front_end.floor_frames, 1).sum(2)
-    total = counts.sum(1, keepdims=True)
-    scale = divide(total, matmul(sums.sum(1, keepdims=True), alike.astype(powers.dtype)))
-    floor = divide(total, (counts / (divide(sums, counts) * scale + front_end.least_power)).sum(1, keepdims=True))
+    averages = divide((powers * inside).reshape(batch, -1, front_end.floor_frames, columns).sum(2), counts)
+
+    def mean(short: Array) -> Array:
+        return divide((counts * short).sum(1, keepdims=True), counts.sum(1, keepdims=True))
+
+    def to_unit_mean(short: Array) -> Array:
+        return divide(1.0, matmul(mean(short), alike.astype(powers.dtype)))
+
+    scale = to_unit_mean(averages)
+    if front_end.steady_cap is not None:
+        weights = shown[:, None] * alike / np.maximum(shown @ alike, 1e-9)
+        typical = jnp.exp(matmul(jnp.log(mean(averages) * scale + 1e-5), weights.astype(powers.dtype)))
+        scale /= 1 + divide(1.0, mean(1 / (averages * scale + 1e-7))) / (front_end.steady_cap * typical)
+        scale *= to_unit_mean(averages * scale)
+    floor = divide(1.0, mean(1 / (averages * scale + front_end.least_power)))
     level = jnp.log(powers * scale + front_end.least_power) * front_end.level_scale + front_end.level_offset
     excess = jnp.log(1 + front_end.excess_gain * jnp.maximum(powers * scale - front_end.floor_margin * floor, 0))
     return jnp.concatenate([level * inside, excess * inside], axis=-1).reshape(batch, frames, 2, columns)

@@ -10,7 +10,7 @@ from tfjax.models.layers import Training, dropout
 
 
 class TimeResNet(nn.Module):
-    """Labels a window, with one more class for background alone, and marks the frames at which an event sounds.
+    """Labels a window, with one more class for background alone, and marks where each class sounds and starts.
 
     Masked frames are zero at every layer, so a clip's result does not depend on its padding.
     """
@@ -22,6 +22,7 @@ class TimeResNet(nn.Module):
     stride: int  # Input frames for each step.
     patch: int  # The bins that the first layer sees at once.
     patch_maps: int
+    marks_classes: bool  # Otherwise it marks only whether any event sounds.
     dropout_rate: float = 0.0
 
     @nn.compact
@@ -30,7 +31,7 @@ class TimeResNet(nn.Module):
         x: Float[Array, "batch frames channels columns"],
         mask: Bool[Array, "batch frames"],
         training: Training | None = None,
-    ) -> tuple[Float[Array, "batch classes+1"], Float[Array, "batch frames"], Float[Array, "batch embedding"]]:
+    ) -> tuple[Float[Array, "batch classes+1"], Float[Array, "batch steps marks"], Float[Array, "batch embedding"]]:
         batch, steps = len(x), x.shape[1] // self.stride
         inside = mask.reshape(batch, steps, self.stride).any(-1, keepdims=True)
         x = x.reshape(batch, steps, -1, x.shape[-1])
@@ -43,5 +44,11 @@ class TimeResNet(nn.Module):
             x += dense(self.width)(jnp.concatenate([y[:, k * dilation :][:, :steps] for k in range(3)], axis=-1))
         x = nn.relu(dense(2 * self.width)(nn.RMSNorm()(x))) * inside
         pooled = jnp.concatenate([x.max(1), x.sum(1) / jnp.maximum(inside.sum(1), 1)], axis=-1)
-        logits = dense(self.classes + 1)(dropout(pooled, self.dropout_rate, training, layer=0))
-        return logits, jnp.repeat(dense(1)(x)[..., 0], self.stride, axis=1), pooled
+        context = dropout(pooled, self.dropout_rate, training, layer=0)
+        logits = dense(self.classes + 1)(context)
+        if self.marks_classes:  # The whole window helps to name what sounds in each step.
+            rare = nn.initializers.constant(-4)
+            marks = dense(2 * self.classes, bias_init=rare)(x) + dense(2 * self.classes)(context)[:, None]
+        else:
+            marks = dense(1)(x)
+        return logits, marks, pooled

@@ -10,21 +10,25 @@ import optax
 from jax import Array
 
 from tfjax.data.corpus import Corpus
+from tfjax.errors import InputError, require_choice
 from tfjax.models.layers import Training
+from tfjax.progress import log
 from tfjax.recipes.base import Outputs, Recipe, Weights
+from tfjax.recipes.robust.backgrounds import Tables
 from tfjax.recipes.robust.config import RobustSettings
-from tfjax.recipes.robust.crops import Crop, Crops, Tables
+from tfjax.recipes.robust.crops import Crop, Crops
 from tfjax.recipes.robust.examples import make_examples
 from tfjax.recipes.robust.scoring import score
+from tfjax.recipes.robust.survey import settle
+from tfjax.recipes.robust.takes import Takes
+from tfjax.recipes.robust.tape import Tape
 from tfjax.runtime.devices import Tree
 from tfjax.runtime.runs import Run
-from tfjax.signal.framing import frame_count
 from tfjax.training.loop import Examples, fit
 from tfjax.training.step import Objective
 
-SHORT_WINDOW, LONG_WINDOW = 96, 192  # In frames. The long one is for corpora whose clips mostly fill it.
 EPOCHS, LEAST_STEPS, MOST_STEPS = 190, 1000, 7500
-MOST_REPEATS = 32
+MARKED_STEPS, STEPS_PER_CLASS = 1400, 180  # For annotated recordings.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,8 +37,8 @@ class RobustRecipe(RobustSettings, Recipe):
 
     Args:
         front_end: The features and the sample rate.
-        epochs: Passes over the data. None takes 190, within 1,000 to 7,500 steps.
-        optimiser: The batch size and the learning rate.
+        epochs: Passes over the data. None takes 1,000 to 7,500 steps, by the number of clips or of classes.
+        optimiser: The batch size and the learning rate. None takes Muon, on 64 clips or 32 windows of recordings.
         augmentation: The noise and variation that it trains under.
         width: The channels of the residual layers.
         dilations: One residual layer for each.
@@ -44,45 +48,69 @@ class RobustRecipe(RobustSettings, Recipe):
         stride: The frames in each step of the network.
         patch: The bins that the first layer sees at once.
         patch_maps: What it makes of them.
-        activity_weight: The weight of the frames' loss, beside the label's.
-        window_frames: The length of a training example. None follows the clips.
+        frame_weight: The weight of the frames' loss, beside the label's.
+        onset_weight: The weight of the onsets' loss.
+        onset_frames: The width of an onset's mark.
+        window_frames: The length of a training example. None follows the data.
         label_frames: The longest window that is labelled whole. A longer clip's label is a mean over such windows.
-        segmentation: How frames are gathered into sounds.
-        decoding: How sounds become events.
+        fade_share: The share of two windows' overlap in which one's frames give way to the other's.
+        background: The label of a class that is background, and is never detected. None takes "background" in any case.
+        exclusive: Whether only one label sounds at a time. None follows the data.
+        shortest_event: In seconds. None follows each class's events.
+        longest_pause: The silence that ends an event, in seconds. None follows each class's events.
+        decoding: How frames become events. Training replaces it from the data, unless its `tune` is False.
+        segmentation: Set only in a model of format 1, whose network marks no classes.
     """
 
     name = "robust"
-    trains_in_noise = True
+    trains_in_noise = streams = True
+    least_classes = 1
 
     def settled(self, corpus: Corpus) -> Self:
-        typical = np.median([frame_count(len(clip), self.hop) for clip in corpus.audio])
-        frames = LONG_WINDOW if typical >= LONG_WINDOW else SHORT_WINDOW
-        return dataclasses.replace(self, window_frames=self.window_frames or frames + -frames % self.frame_multiple)
+        if self.background is not None:
+            require_choice("background", self.background, corpus.labels)
+        background = tuple(x for x in corpus.labels if x == self.background or x.casefold() == "background")
+        if len(background) == len(corpus.labels):
+            raise InputError("training needs a class that is not background")
+        # The recipe of a trained model, of any format, trains again as a new one does.
+        given = self.decoding if self.decoding and not (self.decoding.tune or self.segmentation) else None
+        if given and len(given.rules) not in (1, len(corpus.labels)):
+            raise InputError(f"decoding has rules for {len(given.rules)} labels, and the data has {len(corpus.labels)}")
+        return settle(dataclasses.replace(self, segmentation=None, decoding=given), corpus, background)
 
     def fit(self, corpus: Corpus, noises: Corpus | None, seed: int, run: Run) -> Weights:
-        assert self.window_frames
-        crops = Crops(self.front_end, corpus.audio, corpus.targets, noises.audio if noises else [], seed, run.devices)
-        # An epoch draws as many windows as a typical clip holds, and as many from a small class as from a large.
-        sizes = np.bincount(corpus.targets)
-        repeats = np.maximum(np.median(crops.lengths) / self.window_frames, 1) * sizes.max() / sizes[corpus.targets]
-        clips = np.repeat(np.arange(len(repeats)), np.minimum(repeats, MOST_REPEATS).round().astype(int))
-        examples = Examples(len(clips), lambda indices, draws: crops.draw(clips[indices], draws), crops.tables)
-        per_epoch = self.optimiser.steps_per_epoch(examples.size)
-        epochs = self.epochs or -(-int(np.clip(EPOCHS * per_epoch, LEAST_STEPS, MOST_STEPS)) // per_epoch)
-
-        shape = (1, self.stride, 2, len(self.front_end.frequencies()))
-        variables = jax.jit(self.network(len(sizes)).init)(
-            jax.random.key(seed), np.zeros(shape), np.ones(shape[:2], bool)
+        assert self.window_frames and self.decoding and self.optimiser
+        log.info(
+            "Hearing %g to %g Hz at a rate of %d Hz, with a frame every %.3g ms and %.2f s of context",
+            *(self.front_end.fmin, round(self.front_end.top_of_band * self.sample_rate / 2), self.sample_rate),
+            *(1000 * self.hop / self.sample_rate, self.window_frames * self.hop / self.sample_rate),
         )
-        augmentation = self.augmentation
-        if augmentation.variety is None:
-            # Where a class is one object, its exact pitch marks it. So the clips vary more where the classes do.
-            variety = round(float(np.interp(crops.diversity, (0.33, 0.5), (1, 2.5))), 1)
-            augmentation = dataclasses.replace(augmentation, variety=variety)
-        # Runs that differ only in their length share a compiled step.
-        settings = dataclasses.replace(self, epochs=None, augmentation=augmentation)
-        objective = Objective(_loss, (settings, len(sizes)), self.optimiser)
-        return {"network": fit(objective, variables, examples, epochs, seed, run)}
+        classes, augmentation = len(corpus.labels), self.augmentation
+        quiet = [r.samples for r in corpus.recordings if r.is_clip and r.label in self.decoding.background]
+        recorded = [*(noises.audio if noises else []), *(x for x in quiet if x is not None)]
+        shape = (1, self.stride, 2, len(self.front_end.frequencies()))
+        variables = jax.jit(self.network(classes).init)(jax.random.key(seed), np.zeros(shape), np.ones(shape[:2], bool))
+        with Tape.blank() as tape:
+            takes = Takes(tape, corpus, self.sample_rate)
+            if augmentation.variety is None:
+                # Where a class is one object, its exact pitch marks it. So the events vary more where the classes do.
+                variety = round(float(np.interp(takes.diversity(), (0.33, 0.5), (1, 2.5))), 1)
+                augmentation = dataclasses.replace(augmentation, variety=variety)
+            settings = dataclasses.replace(self, augmentation=augmentation)
+            crops, tables = Crops(settings, takes, classes, seed), Tables.of(self, recorded, takes.pitches(), seed)
+            # Runs that differ only in their length or their decoding share a compiled step.
+            step = dataclasses.replace(settings, epochs=None, decoding=None)
+            objective, examples = (
+                Objective(_loss, (step, classes), self.optimiser),
+                Examples(crops.size, crops.draw, tables),
+            )
+            return {"network": fit(objective, variables, examples, self._epochs(crops.size, corpus), seed, run)}
+
+    def _epochs(self, examples: int, corpus: Corpus) -> int:
+        assert self.optimiser
+        per_epoch = self.optimiser.steps_per_epoch(examples)
+        wanted = EPOCHS * per_epoch if corpus.of_clips else MARKED_STEPS + STEPS_PER_CLASS * len(corpus.labels)
+        return self.epochs or -(-int(np.clip(wanted, LEAST_STEPS, MOST_STEPS)) // per_epoch)
 
     def apply(self, weights: Weights, audio: Array, lengths: Array, classes: int) -> Outputs:
         return score(self, classes, weights["network"], audio, lengths)
@@ -92,9 +120,11 @@ def _loss(
     config: tuple[RobustSettings, int], variables: Tree, tables: Tables, crops: Crop, training: Training
 ) -> tuple[Array, Tree]:
     settings, classes = config
-    inputs, truth = make_examples(settings, tables, crops, training.draw(100))
-    logits, activity, _ = settings.network(classes).apply(variables, inputs, truth.mask, training)  # type: ignore[misc]
-    targets = jax.nn.one_hot(jnp.where(truth.is_event, crops.target, classes), classes + 1)
-    labelling = optax.softmax_cross_entropy(logits, optax.smooth_labels(targets, settings.label_smoothing))
-    marking = (optax.sigmoid_binary_cross_entropy(activity, truth.active) * truth.marked).mean(1)
-    return labelling + settings.activity_weight * marking, {}
+    inputs, truth = make_examples(settings, classes, tables, crops, training.draw(100))
+    logits, marks, _ = settings.network(classes).apply(variables, inputs, truth.mask, training)  # type: ignore[misc]
+    present = truth.active.any(1)
+    targets = jnp.hstack([present, ~present.any(1, keepdims=True)]).astype(logits.dtype)
+    targets = optax.smooth_labels(targets / targets.sum(1, keepdims=True), settings.label_smoothing)
+    weights = np.repeat([settings.frame_weight, settings.onset_weight], classes).astype(np.float32)
+    errors = weights * optax.sigmoid_binary_cross_entropy(marks, jnp.concatenate([truth.active, truth.onsets], -1))
+    return optax.softmax_cross_entropy(logits, targets) + (errors.sum(2) * truth.marked).mean(1), {}

@@ -1,0 +1,159 @@
+"""Chooses how a detector's frames are decoded, on data that it was not trained on."""
+
+import collections
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tfjax.augment.foreign import foreign_sounds
+from tfjax.augment.noise import coloured_noises
+from tfjax.data.corpus import Corpus
+from tfjax.data.events import Event
+from tfjax.data.recording import Recording
+from tfjax.evaluation.event_scores import EventScores, score_events
+from tfjax.evaluation.scenes import make_scenes
+from tfjax.inference.classifier import Classifier
+from tfjax.inference.decoder import decode
+from tfjax.inference.stream import frame_scores
+from tfjax.progress import log
+from tfjax.recipes.base import Decoding
+
+THRESHOLDS = np.arange(2, 20) / 20
+LEVELS, ONSET_LEVELS, ONSET_WEIGHTS = (0.15, 0.3), (0.5, 0.25), (0.4, 0.0)
+ONSET_BONUS = 0.03  # Needing an onset is worth this much F1, since it rejects steady noises that resemble a class.
+HELD_OUT_CLIPS, HELD_OUT_RECORDINGS = 0.1, 0.12
+LEAST_CLIPS, LEAST_EVENTS = 10, 20  # In a class that gives up a clip, and in what a threshold is chosen on.
+SCENE_EVENTS, SCENE_SNRS, FOREIGN_SOUNDS = 100, (10, 0), 200
+FALSE_PER_MINUTE = 0.5  # Half of what is acceptable, since real distractors are more varied than synthetic ones.
+
+
+class Trial(NamedTuple):
+    """A recording's frame scores, and what is true of it."""
+
+    chunks: list[np.ndarray]
+    recording: Recording
+    is_foreign: bool = False  # It holds only noise and distractors.
+
+
+def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus | None]:
+    """The recordings to train on, and whole others to choose thresholds on, if there are enough."""
+    rng = np.random.default_rng([seed, 15])
+    left = collections.Counter(event.label for recording in corpus.recordings for event in recording.events)
+    share = HELD_OUT_CLIPS if corpus.of_clips else HELD_OUT_RECORDINGS
+    # A class's clips are alike, so a few of each make enough scenes.
+    most = max(2, SCENE_EVENTS // len(left)) if corpus.of_clips else math.inf
+    wanted = {label: min(share * count, most) * (count >= LEAST_CLIPS) for label, count in left.items()}
+    least = {label: 0.7 * count for label, count in left.items()}
+    held, taken = set(), collections.Counter[str]()
+    for index in rng.permutation(len(corpus)).tolist():
+        counts = collections.Counter(event.label for event in corpus.recordings[index].events)
+        useful = any(taken[label] + count / 2 <= wanted[label] for label, count in counts.items())
+        if (useful or (not counts and rng.random() < share)) and all(
+            left[k] - n >= least[k] for k, n in counts.items()
+        ):
+            held.add(index)
+            taken, left = taken + counts, left - counts
+    if taken.total() < (3 if corpus.of_clips else LEAST_EVENTS):
+        return corpus, None
+    kept, validation = ([r for i, r in enumerate(corpus.recordings) if (i in held) == side] for side in (False, True))
+    return corpus.having(kept), corpus.having(dataclasses.replace(r, split=None) for r in validation)
+
+
+def choose_decoding(classifier: Classifier, validation: Corpus, noises: Corpus | None, seed: int) -> Decoding:
+    """The levels and each label's threshold that give the best event F1, with few false events in distractors."""
+    base, trials = classifier.recipe.decoding, list(_trials(classifier, validation, noises, seed))
+    assert base is not None
+    step = classifier.recipe.hop / classifier.sample_rate
+    minutes = sum(len(chunk) for trial in trials if trial.is_foreign for chunk in trial.chunks) * step / 60
+    results = []
+    for level, onset_level, onset_weight in itertools.product(LEVELS, ONSET_LEVELS, ONSET_WEIGHTS):
+        rules = tuple(dataclasses.replace(rule, threshold=float(THRESHOLDS[0])) for rule in base.rules)
+        decoding = dataclasses.replace(
+            base, rules=rules, level=level, onset_level=onset_level, onset_weight=onset_weight
+        )
+        counts, false = _sweep(trials, classifier.labels, step, decoding)
+        chosen = _best_thresholds(counts, false, FALSE_PER_MINUTE * minutes)
+        results.append((EventScores(*counts[np.arange(len(chosen)), chosen].sum(0)).f1, decoding, chosen))
+    f1, decoding, chosen = max(
+        results, key=lambda result: round(result[0] + ONSET_BONUS * (result[1].onset_weight > 0), 2)
+    )
+    log.info(
+        "Event F1 on the %d held-out %s: %.3f", len(validation), "clips" if validation.of_clips else "recordings", f1
+    )
+    each = zip(itertools.cycle(base.rules), THRESHOLDS[chosen].tolist())
+    return dataclasses.replace(decoding, rules=tuple(dataclasses.replace(rule, threshold=t) for rule, t in each))
+
+
+def _trials(classifier: Classifier, validation: Corpus, noises: Corpus | None, seed: int) -> Iterator[Trial]:
+    """Recordings as they are, and clips laid over noise."""
+    rate, clips = classifier.sample_rate, [recording for recording in validation.recordings if recording.is_clip]
+    for recording in validation.recordings:
+        if not recording.is_clip:
+            with recording.opened() as (blocks, own_rate):
+                yield Trial(list(frame_scores(classifier, blocks, own_rate)), recording)
+    if not clips:
+        return
+    made = [Recording("noise", samples=x, sample_rate=rate) for x in coloured_noises(rate, seed + 1, 4)]
+    noises = Corpus([*made, *(noises.recordings if noises else ())])
+    foreign = Corpus.from_arrays(foreign_sounds(FOREIGN_SOUNDS, rate, 1.0, [seed, 16]), [""] * FOREIGN_SOUNDS, rate)
+    repeated = Corpus(clips * -(-SCENE_EVENTS // len(clips)))
+    for sounds, snr in [*((repeated, snr) for snr in SCENE_SNRS), (foreign, SCENE_SNRS[0])]:
+        for scene in make_scenes(sounds, noises, snr, sample_rate=rate, seed=seed + snr):
+            truth = Recording("scene", [] if sounds is foreign else scene.events)
+            yield Trial(list(frame_scores(classifier, [scene.audio], rate)), truth, sounds is foreign)
+
+
+def _sweep(
+    trials: list[Trial], labels: tuple[str, ...], step: float, decoding: Decoding
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each label and threshold: the counts of `EventScores`, and the false events in distractors."""
+    true, found, alarms = (collections.defaultdict[str, list[Event]](list) for _ in range(3))
+    origin = 0.0
+    for trial in trials:  # They are laid end to end, so that one matching serves them all.
+        events = decode(trial.chunks, labels, step, decoding, None)
+        for listed, some in ((true, trial.recording.events), (alarms if trial.is_foreign else found, events)):
+            for event in some:
+                if event.label not in decoding.background and any(
+                    a <= event.start <= b for a, b in trial.recording.annotated
+                ):
+                    listed[event.label].append(event._replace(start=origin + event.start, end=origin + event.end))
+        origin += sum(map(len, trial.chunks)) * step + 1
+
+    def above(events: list[Event], threshold: float) -> list[Event]:
+        return [event for event in events if event.probability >= threshold]
+
+    counts = [[score_events(true[label], above(found[label], t)) for t in THRESHOLDS] for label in labels]
+    return np.array(counts), np.array([[len(above(alarms[label], t)) for t in THRESHOLDS] for label in labels])
+
+
+def _best_thresholds(counts: np.ndarray, false: np.ndarray, most_false: float) -> np.ndarray:
+    """Each label's index into THRESHOLDS. One with few events takes the best for all labels together."""
+    total = counts.sum(0)
+    common = _among_best(_f1(total))
+    others = total[common] - counts[:, common]
+    own = np.array([_among_best(_f1(rest + one)) for rest, one in zip(others, counts, strict=True)])
+    events = counts[:, 0, 2]
+    chosen = np.rint(common + (own - common) * events / (events + 5 * LEAST_EVENTS)).astype(int)
+    # The label with the most false events gives way first, and none so far that it misses a tenth of its own.
+    labels = np.arange(len(chosen))
+    while false[labels, chosen].sum() > most_false:
+        higher = np.minimum(chosen + 1, len(THRESHOLDS) - 1)
+        able = (higher > chosen) & (counts[labels, higher, 0] >= 0.9 * counts[:, common, 0])
+        if not (false[labels, chosen] * able).any():
+            break
+        chosen[(false[labels, chosen] * able).argmax()] += 1
+    return chosen
+
+
+def _among_best(f1: np.ndarray) -> int:
+    """Of the thresholds that are about equally good, a high one, since new recordings hold new distractors."""
+    best = np.flatnonzero(f1 >= f1.max() - 0.01)
+    return int(best[len(best) * 7 // 10])
+
+
+def _f1(counts: np.ndarray) -> np.ndarray:
+    return np.vectorize(lambda *row: EventScores(*row).f1)(*counts.T)

@@ -1,0 +1,86 @@
+"""Runs the robust recipe's network over windows of band powers."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from tfjax.recipes.robust.config import RobustSettings
+from tfjax.recipes.robust.front_end import network_input
+from tfjax.runtime.devices import Tree
+from tfjax.signal.arrays import divide, root
+from tfjax.signal.framing import inside
+
+FRAMES_AT_ONCE = 2048  # So that the network's working values stay in the cache.
+
+
+class Spans(NamedTuple):
+    """Stretches of a batch's frames. One of length 0 only fills the array."""
+
+    row: Array
+    start: Array
+    length: Array
+
+
+class Heard(NamedTuple):
+    """What the network makes of each window."""
+
+    logits: Array
+    marks: Array
+    embedding: Array
+    loudness: Array
+
+
+Network = Callable[[Spans, int], Heard]
+
+
+def hear_windows(
+    settings: RobustSettings, classes: int, variables: Tree, powers: Array, windows: Spans, size: int
+) -> Heard:
+    """Runs the network on windows of up to `size` frames, a group at a time, and skips the groups that are empty."""
+    count, group = len(windows.row), min(len(windows.row), max(FRAMES_AT_ONCE // size, 1))
+
+    def hear(some: Spans) -> Heard:
+        rows = jnp.minimum(some.start[:, None] + jnp.arange(size), powers.shape[1] - 1)
+        return _hear(settings, classes, variables, powers[some.row[:, None], rows], inside(size, some.length))
+
+    def hear_or_skip(some: Spans) -> Heard:
+        nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(hear, some))
+        return lax.cond(some.length.any(), hear, lambda _: nothing, some)
+
+    groups = jax.tree.map(lambda x: jnp.pad(x, (0, -count % group)).reshape(-1, group), windows)
+    return jax.tree.map(lambda x: jnp.concatenate(x)[:count], lax.map(hear_or_skip, groups))
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _hear(settings: RobustSettings, classes: int, variables: Tree, powers: Array, mask: Array) -> Heard:
+    inputs = network_input(powers, mask, settings.front_end)
+    logits, marks, embedding = settings.network(classes).apply(variables, inputs, mask)  # type: ignore[misc]
+    loudness = root(divide((powers.mean(-1) * mask).sum(-1), mask.sum(-1).astype(powers.dtype)))
+    return Heard(
+        logits * settings.sharpness, jnp.repeat(jax.nn.sigmoid(marks), settings.stride, axis=1), embedding, loudness
+    )
+
+
+def window_count(frames: Tree, size: int) -> Tree:
+    """How many windows cover so many frames, if they overlap by half or more."""
+    return (frames > 0) - (frames > size) * (2 * (size - frames) // size)
+
+
+def label_spans(network: Network, spans: Spans, size: int, most_windows: int) -> tuple[Array, Array]:
+    """Each span's logits and embedding: a mean over windows, by loudness and by the chance that one holds an event."""
+    counts = window_count(spans.length, size)
+    owner = jnp.repeat(jnp.arange(len(counts)), counts, total_repeat_length=most_windows)
+    number = jnp.arange(most_windows) - (counts.cumsum() - counts)[owner]
+    slack, wanted = jnp.maximum(spans.length - size, 0)[owner], number < counts[owner]
+    step, remainder = jnp.divmod(slack, steps := jnp.maximum(counts[owner] - 1, 1))
+    starts = spans.start[owner] + wanted * (number * step + number * remainder // steps)
+    heard = network(Spans(spans.row[owner], starts, wanted * jnp.minimum(spans.length[owner], size)), size)
+
+    weights = wanted * (heard.loudness * jax.nn.softmax(heard.logits)[:, :-1].sum(1) + 1e-30)
+    total = functools.partial(jax.ops.segment_sum, segment_ids=owner, num_segments=len(counts))
+    shares = divide(weights, total(weights)[owner])[:, None]
+    return total(shares * heard.logits), total(shares * heard.embedding)
