@@ -79,7 +79,7 @@ def test_trimming_drops_a_run_at_each_end_in_numpy_and_in_jax(values):
         return run if run > 1 else 0
 
     kept = np.float32(values[without_run(values) : len(values) - without_run(values[::-1])] if len(values) > 1 else [])
-    assert sounding_span(np.float32(values), np.array(len(values)))[1] == len(kept)
+    assert sounding_span(np.float32(values))[1] == len(kept)
     audio, [length], _ = jax.jit(trim_and_centre)(*padded([values], 12))
     np.testing.assert_allclose(audio[0, :length], kept - kept.mean() if len(kept) else [0], atol=1e-6)
     assert not audio[0, length:].any()

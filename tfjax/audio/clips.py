@@ -25,8 +25,9 @@ def prepare_clip(audio: Any, sample_rate: float, target: float, max_seconds: flo
     [0.5, -0.5]
     """
     samples = _mono(audio, sample_rate, max_seconds)
-    start, count, offset = sounding_span(samples, np.array(len(samples)))
-    samples = soxr.resample(samples[start : start + count] - offset, sample_rate, target)
+    start, count = sounding_span(samples)
+    sound = samples[start : start + count]
+    samples = soxr.resample(sound - sound.sum() / max(len(sound), 1), sample_rate, target)
     return samples if len(samples) else np.zeros(1, np.float32)
 
 

@@ -121,9 +121,8 @@ class Recording:
             samples = (prepare_clip if self.is_clip else prepare_recording)(samples, rate, sample_rate, limit)
         except InputError as error:
             raise InputError(f"{printable(self.name)}: {error}") from None
-        return dataclasses.replace(
-            self.identified(), samples=samples, sample_rate=sample_rate, source=self.source or self
-        )
+        loaded = {"samples": samples, "sample_rate": sample_rate, "source": self.source or self}
+        return dataclasses.replace(self, digest=self._digest(), **loaded)  # type: ignore[arg-type]
 
     def unloaded(self) -> "Recording":
         """The recording with its sound as it was first given."""
@@ -145,10 +144,13 @@ class Recording:
 
     def identified(self) -> "Recording":
         """The recording with its `digest`, without decoding it."""
+        return dataclasses.replace(self, digest=self._digest())
+
+    def _digest(self) -> str | None:
         if self.digest:
-            return self
+            return self.digest
         if self.source:
-            return dataclasses.replace(self, digest=_digest_of_part(self.source.identified().digest, self.excerpt))
+            return _digest_of_part(self.source._digest(), self.excerpt)
         if self.samples is not None:
             content = hashlib.sha256(np.asarray(self.samples).tobytes())
         else:
@@ -157,7 +159,7 @@ class Recording:
                     content = hashlib.file_digest(file, "sha256")
             except OSError as error:
                 raise InputError(f"{printable(self.name)}: {error.strerror}") from None
-        return dataclasses.replace(self, digest=content.hexdigest()[:16] + (f":{self.channel}" if self.channel else ""))
+        return content.hexdigest()[:16] + (f":{self.channel}" if self.channel else "")
 
     def _read(self, max_seconds: float) -> tuple[np.ndarray, float]:
         """Its mono samples, and their rate."""
