@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import itertools
 import tracemalloc
@@ -11,6 +12,7 @@ from tests.helpers import STORED, easy_corpus, noise, tone
 from tfjax import Event
 from tfjax.evaluation.event_scores import EventScores
 from tfjax.inference import stream
+from tfjax.inference.detection import events_in
 
 model = functools.cache(lambda: tfjax.load(STORED.with_name("format-2") / "robust"))
 
@@ -93,10 +95,11 @@ def test_silence_of_any_length_has_no_events(samples):
 def test_the_stream_gives_every_frame_once_and_at_its_time(samples):
     x, clip = 1e-3 * noise(samples), easy_corpus(0, 1).clips[1].samples[: samples // 2]
     x[-len(clip) :] += clip
-    scores = np.concatenate(list(stream.frame_scores(model(), np.array_split(x, 3), 16000)))[:, 0]
+    scores = np.concatenate(list(stream.frame_scores(model(), np.array_split(x, 3), 16000)))
     assert len(scores) == 1 + samples // 128
-    heard = np.flatnonzero(scores.max(1) > 0.5) * 128
-    assert samples == 5 or 0 < heard[0] - (samples - len(clip)) < 0.2 * 16000
+    if samples > 5:
+        [event] = events_in(model(), [scores], None)
+        assert event.label == "buzz" and 0 < event.start - (samples - len(clip)) / 16000 < 0.2
 
 
 def test_a_scene_has_the_snr_asked_for():
@@ -113,3 +116,16 @@ def test_matching_is_one_to_one_and_maximal():
         [Event(1.15, 2, "a"), Event(0.9, 2, "a"), Event(1.0, 2, "b")],
     )
     assert tfjax.score_events(true, found) == (2, 3, 2) and tfjax.score_events(true, []).f1 == 0
+
+
+def test_a_background_class_is_predicted_but_neither_detected_nor_missed():
+    recipe = dataclasses.replace(
+        model().recipe, decoding=dataclasses.replace(model().recipe.decoding, background=["buzz"])
+    )
+    classifier, (_, buzz, shaker) = dataclasses.replace(model(), recipe=recipe), easy_corpus(0, 1).load(16000).audio
+    sound = np.r_[buzz, np.zeros(16000), shaker]
+    marks = [Event(0.1, 0.5, "buzz"), Event((len(buzz) + 18000) / 16000, len(sound) / 16000, "shaker")]
+    evaluation = tfjax.evaluate(
+        classifier, tfjax.Corpus.from_arrays([sound + 1e-3 * noise(len(sound))], [marks], 16000)
+    )
+    assert classifier.predict(buzz, 16000).label == "buzz" and evaluation.event_f1 == 1

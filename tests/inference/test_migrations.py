@@ -1,10 +1,11 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 import tfjax
-from tests.helpers import ROOT, STORED
+from tests.helpers import ROOT, STORED, noise
 from tfjax.inference.migrations import migrate_run
 from tfjax.jobs import Job
 from tfjax.recipes.base import RECIPES
@@ -51,3 +52,17 @@ def test_a_sweep_of_format_1_says_why_it_cannot_go_on_and_loses_nothing(tmp_path
     with pytest.raises(tfjax.InputError, match="format 1, and only the tfjax that began it"):
         tfjax.Run(folder, resume=True).begin({"table": 4})
     assert contents(folder) == before
+
+
+def hard_clips():
+    """Clips that leave a model in doubt, so that a small change to it shows: in noise, long, and at another rate."""
+    bell, buzz = (tfjax.read_audio(STORED / f"{name}.flac")[0] for name in ("bell", "buzz"))
+    long = np.r_[np.zeros(50_000), bell, np.zeros(30_000), 0.3 * buzz]
+    return [(bell + 0.5 * noise(len(bell)), 16000), (long + 0.02 * noise(len(long)), 16000), (np.pad(bell, 999), 22050)]
+
+
+@pytest.mark.parametrize("name", RECIPES.built_in)
+def test_a_migrated_model_doubts_just_as_its_release_did(name):
+    classifier, expected = tfjax.load(STORED / name), json.loads((ROOT / "tests/stored/hard-clips-1.json").read_text())
+    actual = [list(classifier.predict(*clip).probabilities.values()) for clip in hard_clips()]
+    np.testing.assert_allclose(actual, expected[name], atol=5e-3)

@@ -20,7 +20,7 @@ def trained(**augmentation):
 
 
 def test_it_works_in_noise_that_it_has_never_heard():
-    """Trained with `clean_share=1`, it scores under 50 at -5 dB."""
+    """With the noise switched off in training, it scores 67 at -5 dB."""
     accuracy = tfjax.evaluate(trained(), corpus(), snrs=(None, -5)).accuracy
     assert accuracy["clean"] > 95 and accuracy["-5"] > 80
 

@@ -31,7 +31,7 @@ def crops(sounds, labels=("a",), front_end=DEFAULT, frames=FRAMES, **shares):
 @functools.cache
 def mixer(recorded, **shares):
     recipe = tfjax.RobustRecipe(DEFAULT, augmentation=tfjax.Augmentation(**PLAIN | shares), window_frames=FRAMES)
-    tables = jax.device_put(Tables.of(recipe, [tone(1000, 992)] * recorded, np.ones(1), 0))
+    tables = jax.device_put(Tables.of(recipe, [tone(1000, 992)] * recorded, np.full(1, 3000), 0))
     mix = jax.jit(jax.vmap(lambda tables, crop, key: mix_window(recipe, 1, tables, crop, Draws(key)), (None, 0, 0)))
     return lambda crop, seed=0: jax.device_get(mix(tables, crop, jax.random.split(jax.random.key(seed), 64)))
 
@@ -101,3 +101,8 @@ def test_any_front_end_makes_finite_examples_of_a_clip_of_one_sample(features, r
     )
     assert inputs.shape == (64, 16, 2, 128 * len(features) + 64)
     assert np.isfinite(inputs).all() and truth.mask.any(1).all()
+
+
+def test_a_small_class_is_drawn_as_often_as_a_large_one():
+    crop = crops([noise(900, seed=n) for n in range(9)], ["large"] * 8 + ["small"])
+    assert np.bincount(crop.events[:, 0, 2].astype(int)).tolist() == [32, 32]
