@@ -37,7 +37,7 @@ def gammatone(fc, sample_rate):
 
 
 def ringing_outputs(x, sample_rate=16000, **scale):
-    return [fftconvolve(np.float64(x), gammatone(fc, sample_rate)) for fc in erb_centres(sample_rate, **scale)]
+    return [fftconvolve(np.asarray(x, float), gammatone(fc, sample_rate)) for fc in erb_centres(sample_rate, **scale)]
 
 
 def gammatone_bank(x, **options):
@@ -59,7 +59,7 @@ def cqt_atoms(sample_rate=16000, bins_per_octave=48, fmin=20, fmax=None):
 
 
 def cqt(x, hop=64, **options):
-    x = np.append(np.float64(x), 0)
+    x = np.append(np.asarray(x, float), 0)
     columns = [fftconvolve(x, atom[::-1].conj())[len(atom) // 2 :][: len(x) : hop] for atom in cqt_atoms(**options)]
     return np.abs(columns).T
 

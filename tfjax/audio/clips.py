@@ -27,7 +27,7 @@ def prepare_clip(audio: Any, sample_rate: float, target: float, max_seconds: flo
     samples = _mono(audio, sample_rate, max_seconds)
     start, count = sounding_span(samples)
     sound = samples[start : start + count]
-    samples = soxr.resample(sound - sound.sum() / max(len(sound), 1), sample_rate, target)
+    samples = soxr.resample(sound - np.float32(sound.sum(dtype=np.float64) / max(len(sound), 1)), sample_rate, target)
     return samples if len(samples) else np.zeros(1, np.float32)
 
 
