@@ -104,6 +104,13 @@ def test_a_bad_value_in_model_json_is_named_on_loading(tmp_path, name, change, m
         tfjax.load(folder)
 
 
+def test_an_edit_to_a_saved_model_is_checked_too(copy):
+    tfjax.load(copy).save(copy, overwrite=True)
+    edit(copy / "model.json", lambda content: content.replace(b'"width": 64', b'"width": 32'))
+    with pytest.raises(tfjax.InputError, match="do not fit its weights"):
+        tfjax.load(copy)
+
+
 def test_a_model_that_would_not_load_replaces_no_other(copy):
     old = tfjax.load(copy)
     with pytest.raises(tfjax.InputError, match="would not load"):

@@ -24,4 +24,4 @@ def test_3000_lengths_compile_a_handful_of_programs():
     lengths = np.random.default_rng(0).permutation(3000) * 11 + 1
     ones = np.ones(lengths.max(), np.float32)
     np.testing.assert_array_equal(Devices().map_clips(total, None, [ones[:n] for n in lengths]), 2 * lengths)
-    assert len(shapes) == 4
+    assert len(shapes) == 3

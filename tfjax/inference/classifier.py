@@ -105,9 +105,9 @@ class Classifier:
         """
         if any(np.ndim(clip) != 1 or np.asarray(clip).dtype.kind != "f" for clip in clips):
             raise InputError("each clip must be floating point with the one axis (samples,); predict() takes stereo")
-        rows = []
+        rows, model = [], (self.recipe._for_clips(), len(self.labels))
         for group in in_groups([len(clip) for clip in clips], GROUP_CLIPS, GROUP_SAMPLES):
-            rows += self.devices.map_clips(_of_clips, (self.recipe, len(self.labels)), clips[group], self._shared)
+            rows += self.devices.map_clips(_of_clips, model, clips[group], self._shared)
         return jax.tree.map(lambda *x: np.stack(x), *rows) if rows else Outputs(np.zeros((0, len(self.labels))))  # type: ignore[arg-type]
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
@@ -141,7 +141,8 @@ def _of_clips(model: tuple[Recipe, int], weights: Weights, audio: Array, lengths
 
 def _of_frames(model: tuple[Recipe, int], weights: Weights, audio: Array, lengths: Array) -> Array:
     outputs = apply_model(*model, weights, audio, lengths)
-    assert outputs.frames is not None
+    if outputs.frames is None:
+        raise InputError(f"this {model[0].name} model gives no frames")
     return jnp.stack([outputs.frames, jnp.zeros_like(outputs.frames) if outputs.onsets is None else outputs.onsets], 2)
 
 

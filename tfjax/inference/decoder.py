@@ -44,7 +44,10 @@ def decode(
     origin, margin = 0, np.zeros((decoding.peak_frames, 2, len(labels)), np.float32)
     pieces = overlapping(itertools.chain([margin], chunks, [margin]), FRAMES_AT_ONCE, 2 * len(margin))
     for piece in itertools.chain(pieces, [None]):
+        highest = None if piece is None else piece.max(0)
         for track in tracks:
+            if highest is not None and track.is_idle(highest):
+                continue
             for sound in track.close() if piece is None else track.advance(origin, piece):
                 ended.append((sound.end, sound.start, track.labels[sound.scores.argmax()], sound))
         origin += 0 if piece is None else len(piece) - 2 * len(margin)
@@ -78,6 +81,11 @@ class _Track:
         self.spacing = math.ceil(min(rule.spacing for rule in rules) / step)
         self.lead = max(self.spacing, math.ceil(decoding.lead_seconds / step))
         self.open: _Sound | None = None
+
+    def is_idle(self, highest: np.ndarray) -> bool:
+        """Whether nothing can happen in a piece with these highest scores and onsets."""
+        score, onset = highest[:, self.labels].sum(1)
+        return not self.open and score <= self.level and onset <= self.decoding.onset_level
 
     def advance(self, origin: int, piece: np.ndarray) -> Iterator[_Sound]:
         """The sounds that end in a piece, whose frames run from `origin` and have a margin on each side."""

@@ -47,7 +47,7 @@ def output_shapes(recipe: Recipe, classes: int, weights: Weights, shape: tuple[i
     """The shapes of a model's outputs for audio of `shape`. It refuses a model whose parts do not fit together."""
     audio, lengths = jax.ShapeDtypeStruct(shape, jnp.float32), jax.ShapeDtypeStruct(shape[:1], jnp.int32)
     try:
-        outputs = _apply.eval_shape(recipe, classes, weights, audio, lengths)
+        outputs = _apply.eval_shape(recipe._for_clips(), classes, weights, audio, lengths)
     except Exception as error:  # Each recipe, and each library under it, has its own way to meet a wrong shape.
         cause = printable(str(error).partition("\n")[0])
         raise InputError(f"its settings and its {classes} labels do not fit its weights: {cause}") from error

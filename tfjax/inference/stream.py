@@ -30,9 +30,12 @@ def frame_scores(classifier: Classifier, blocks: Iterable[Any], sample_rate: flo
     chunks = overlapping(
         centred_blocks(seconds, sample_rate, recipe.sample_rate), step * recipe.hop, 2 * context * recipe.hop
     )
-    first = 0
-    while group := list(itertools.islice(chunks, rows)):
+
+    def score(group: list[np.ndarray]) -> list[tuple[int, np.ndarray]]:
         scores = classifier.frames(*pad_clips(group, Batch(list(range(len(group))), rows, size)))
-        for chunk, frames in zip(group, scores, strict=False):
-            yield frames[first : step + context if len(chunk) == size else frame_count(len(chunk), recipe.hop)]
-            first = context
+        return list(zip(map(len, group), scores, strict=False))
+
+    first, groups = 0, iter(lambda: list(itertools.islice(chunks, rows)), [])
+    for length, frames in itertools.chain.from_iterable(classifier.devices.overlap(score, groups)):
+        yield frames[first : step + context if length == size else frame_count(length, recipe.hop)]
+        first = context

@@ -125,6 +125,10 @@ class Recipe(Named, abc.ABC):
         """
         return self
 
+    def _for_clips(self) -> Self:
+        """A recipe with the same `probabilities` and `none`, which may skip the frames: tracing them is slow."""
+        return self
+
     @abc.abstractmethod
     def fit(self, corpus: Corpus, noises: Corpus | None, seed: int, run: Run) -> Weights:
         """Trains, and returns the weights as nested dicts of arrays.

@@ -1,6 +1,7 @@
 """Batches of a few fixed shapes, so that a corpus compiles a few programs."""
 
 import collections
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 SHORTEST_BUCKET = 2**13
 BATCH_SAMPLES = 2**19  # For each device.
+WORTH_A_PROGRAM = 2**23  # Less padding than this costs less than tracing and compiling for one more bucket.
 
 
 class Batch(NamedTuple):
@@ -32,6 +34,9 @@ def plan_batches(lengths: Sequence[int], devices: int = 1) -> list[Batch]:
     buckets = collections.defaultdict(list)
     for index, length in enumerate(lengths):
         buckets[bucket_length(length)].append(index)
+    for length, larger in itertools.pairwise(sorted(buckets)):
+        if len(buckets[length]) * (larger - length) < WORTH_A_PROGRAM:
+            buckets[larger] += buckets.pop(length)
     batches = []
     for length, indices in sorted(buckets.items()):
         rows = max(BATCH_SAMPLES // length, 1) * devices

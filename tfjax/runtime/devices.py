@@ -1,9 +1,10 @@
 """The devices that work is split over, on one host or several. The only module that applies `pmap`."""
 
+import collections
 import dataclasses
 import functools
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -16,6 +17,7 @@ from tfjax.runtime.batching import Batch, pad_clips, plan_batches
 from tfjax.runtime.threads import has_room
 
 AXIS = "devices"
+ITEMS_AHEAD = 3
 
 Tree = Any
 
@@ -91,13 +93,19 @@ class Devices:
         """
         return self.map_batches(lambda b: self.map_rows(function, config, *pad_clips(clips, b), shared=shared), clips)
 
-    def overlap(self, function: Callable[[Any], Tree], items: Sequence[Any]) -> Iterator[Tree]:
-        """`map`, two items at a time, so that compiling and copying overlap with computing."""
+    def overlap(self, function: Callable[[Any], Tree], items: Iterable[Any]) -> Iterator[Tree]:
+        """A lazy `map`, a few items ahead, so that reading, compiling and copying overlap with computing."""
         if jax.process_count() > 1 or not has_room(2 * self.local_count):  # Hosts enter collectives in one order.
             yield from map(function, items)
-        else:
-            with ThreadPoolExecutor(2) as pool:
-                yield from pool.map(function, items)
+            return
+        pending = collections.deque[Future]()
+        with ThreadPoolExecutor(2) as pool:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                while pending and (len(pending) > ITEMS_AHEAD or pending[0].done()):
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
 
 
 def first_copy(tree: Tree) -> Tree:

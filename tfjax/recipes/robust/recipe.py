@@ -112,6 +112,9 @@ class RobustRecipe(RobustSettings, Recipe):
         wanted = EPOCHS * per_epoch if corpus.of_clips else MARKED_STEPS + STEPS_PER_CLASS * len(corpus.labels)
         return self.epochs or -(-int(np.clip(wanted, LEAST_STEPS, MOST_STEPS)) // per_epoch)
 
+    def _for_clips(self) -> Self:
+        return dataclasses.replace(self, window_frames=None)
+
     def apply(self, weights: Weights, audio: Array, lengths: Array, classes: int) -> Outputs:
         return score(self, classes, weights["network"], audio, lengths)
 
