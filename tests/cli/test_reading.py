@@ -31,3 +31,13 @@ def test_each_command_hears_the_channel_that_is_named(tfjax, stereo):
 def test_a_channel_that_a_file_lacks_is_named(tfjax, stereo, command):
     message = tfjax(*command, "data" if command[0] == "scenes" else stereo, "--channel=3", status=1).err
     assert "both.wav" in message and "no channel 3" in message
+
+
+def test_damage_is_named_and_sets_the_status_but_loses_no_result(tfjax):
+    path = write_audio(Path("data/buzz/hurt.flac"), np.tile(read_audio(STORED / "buzz.flac")[0], 8))
+    content = path.read_bytes()
+    path.write_bytes(content[:40_000] + bytes(500) + content[40_500:])
+    for command in (("predict", MODEL), ("detect", MODEL), ("features", "--features=sif", "--out=arrays")):
+        result = tfjax(*command, path, status=1)
+        assert "hurt.flac: damaged at" in result.err and (result.rows or Path("arrays/hurt.npz").exists())
+    assert "hurt.flac: damaged at" in tfjax("evaluate", MODEL, "data").err
