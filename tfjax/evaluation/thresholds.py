@@ -69,9 +69,9 @@ def choose_decoding(classifier: Classifier, validation: Corpus, noises: Corpus |
     assert base is not None
     step = classifier.recipe.hop / classifier.sample_rate
     minutes = sum(len(chunk) for trial in trials if trial.is_foreign for chunk in trial.chunks) * step / 60
+    rules = tuple(dataclasses.replace(rule, threshold=float(THRESHOLDS[0])) for rule in base.rules)
     results = []
     for level, onset_level, onset_weight in itertools.product(LEVELS, ONSET_LEVELS, ONSET_WEIGHTS):
-        rules = tuple(dataclasses.replace(rule, threshold=float(THRESHOLDS[0])) for rule in base.rules)
         decoding = dataclasses.replace(
             base, rules=rules, level=level, onset_level=onset_level, onset_weight=onset_weight
         )

@@ -9,6 +9,7 @@ from jax import Array
 
 from tfjax.errors import InputError
 from tfjax.recipes.base import Outputs, Recipe, Weights
+from tfjax.runtime.batching import SHORTEST_BUCKET
 from tfjax.signal.arrays import checked_lengths, require_floating
 from tfjax.signal.framing import frame_count, zero_padded_frames
 from tfjax.signal.trimming import shift, trim_and_centre
@@ -43,16 +44,15 @@ def _apply(recipe: Recipe, classes: int, weights: Weights, audio: Array, lengths
     return jax.tree.map(lambda x: x.reshape((*batch, *x.shape[1:])), outputs)
 
 
-def output_shapes(recipe: Recipe, classes: int, weights: Weights, shape: tuple[int, int]) -> Outputs:
-    """The shapes of a model's outputs for audio of `shape`. It refuses a model whose parts do not fit together."""
-    audio, lengths = jax.ShapeDtypeStruct(shape, jnp.float32), jax.ShapeDtypeStruct(shape[:1], jnp.int32)
+def require_fit(recipe: Recipe, classes: int, weights: Weights) -> None:
+    """Refuses a model whose parts do not fit together, by tracing it on one clip."""
+    audio, lengths = jax.ShapeDtypeStruct((1, SHORTEST_BUCKET), jnp.float32), jax.ShapeDtypeStruct((1,), jnp.int32)
     try:
         outputs = _apply.eval_shape(recipe._for_clips(), classes, weights, audio, lengths)
     except Exception as error:  # Each recipe, and each library under it, has its own way to meet a wrong shape.
         cause = printable(str(error).partition("\n")[0])
         raise InputError(f"its settings and its {classes} labels do not fit its weights: {cause}") from error
-    if outputs.probabilities.shape != (shape[0], classes):
+    if outputs.probabilities.shape != (1, classes):
         raise InputError(f"it has {classes} labels, and its weights give {outputs.probabilities.shape[-1]} outputs")
     if (decoding := getattr(recipe, "decoding", None)) and len(decoding.rules) not in (1, classes):
         raise InputError(f"it has {classes} labels, and its decoding has rules for {len(decoding.rules)}")
-    return outputs

@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 from tfjax.errors import InputError
 from tfjax.files import detach, remove, write_json
 from tfjax.inference.migrations import migrate_model
-from tfjax.inference.model import output_shapes
+from tfjax.inference.model import require_fit
 from tfjax.recipes.base import RECIPES, Recipe, Weights
-from tfjax.runtime.batching import SHORTEST_BUCKET
 from tfjax.runtime.checkpoints import CHECKPOINTS
 from tfjax.runtime.runs import FORMAT
 from tfjax.runtime.storage import digest_arrays, load_arrays, save_arrays
@@ -92,7 +91,7 @@ def _build(index: dict[str, Any], weights: Weights) -> Model:
     if index["sample_rate"] != recipe.sample_rate:
         raise InputError(f"sample_rate={index['sample_rate']!r} differs from the settings', {recipe.sample_rate}")
     if index.get("checked") != _fingerprint(index):  # Tracing is slow, and a model that is as it was saved has passed.
-        output_shapes(recipe, len(labels), weights, (1, SHORTEST_BUCKET))
+        require_fit(recipe, len(labels), weights)
     return Model(recipe, tuple(labels), weights, frozenset(index["trained_on"]))
 
 
