@@ -93,6 +93,17 @@ class Decoding(Config):
     tune: bool = True
 
 
+class Windowing(NamedTuple):
+    """The windows in which a model hears a recording. Each is heard by itself, and window `k` starts at `k * step`.
+
+    So audio that is cut at a multiple of `step` frames gives the same scores, away from the cut.
+    """
+
+    size: int  # In frames, like the others.
+    step: int
+    margin: int  # The frames at each end of a window whose scores come from its neighbour alone.
+
+
 class Recipe(Named, abc.ABC):
     """The base of a recipe: a frozen dataclass of settings that trains weights, and scores audio with them.
 
@@ -116,6 +127,11 @@ class Recipe(Named, abc.ABC):
 
         @property
         def decoding(self) -> Decoding | None: ...
+
+    @property
+    def windowing(self) -> Windowing | None:
+        """How `Outputs.frames` depends on the audio, where that is by windows. Live input is then heard promptly."""
+        return None
 
     def settled(self, corpus: Corpus) -> Self:  # noqa: ARG002
         """This recipe with the settings that it left open. The result is what is trained and saved.

@@ -13,7 +13,7 @@ from tfjax.data.corpus import Corpus
 from tfjax.errors import InputError, require_choice
 from tfjax.models.layers import Training
 from tfjax.progress import log
-from tfjax.recipes.base import Outputs, Recipe, Weights
+from tfjax.recipes.base import Outputs, Recipe, Weights, Windowing
 from tfjax.recipes.robust.backgrounds import Tables
 from tfjax.recipes.robust.config import RobustSettings
 from tfjax.recipes.robust.crops import Crop, Crops
@@ -65,6 +65,13 @@ class RobustRecipe(RobustSettings, Recipe):
     name = "robust"
     trains_in_noise = streams = True
     least_classes = 1
+
+    @property
+    def windowing(self) -> Windowing | None:
+        if self.window_frames is None or self.segmentation:
+            return None
+        half = self.window_frames // 2
+        return Windowing(self.window_frames, half, int(half * (1 - self.fade_share) / 2))
 
     def settled(self, corpus: Corpus) -> Self:
         if self.background is not None:
