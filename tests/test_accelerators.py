@@ -12,7 +12,7 @@ from jax.sharding import AbstractMesh, AxisType, PartitionSpec
 import tfjax
 from tests.helpers import STORED
 from tfjax.recipes.base import RECIPES
-from tfjax.recipes.robust import recipe as robust
+from tfjax.recipes.robust import training as robust
 from tfjax.recipes.robust.backgrounds import Tables
 from tfjax.recipes.robust.crops import Crop
 from tfjax.runtime.devices import AXIS

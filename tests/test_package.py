@@ -18,6 +18,11 @@ def test_importing_loads_nothing_heavy_and_changes_nothing():
     assert run_python("-c", IMPORT).splitlines() == ["[]", "False True"]
 
 
+def test_the_default_recipe_imports_no_library_that_only_training_and_tracing_need():
+    code = "import sys, tfjax.recipes.robust.recipe; print({'flax', 'optax', 'orbax', 'scipy'} & set(sys.modules))"
+    assert run_python("-c", code) == "set()\n"
+
+
 RELEASED = """BandPowers Fusion InputError BaselineRecipe CentristRecipe Classifier Corpus Devices Event FusionRecipe
 RobustRecipe Run detect detect_file evaluate fold_splits load make_scenes read_audio read_corpus read_noises
 score_events train spectrogram cochleogram cqt"""

@@ -65,6 +65,6 @@ from .signal.stft import stft as stft
 from .signal.texture import census as census
 from .signal.texture import jet as jet
 from .signal.texture import patch_histograms as patch_histograms
-from .training.step import Optimiser as Optimiser
+from .training.optimiser import Optimiser as Optimiser
 
 __version__: str

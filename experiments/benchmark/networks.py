@@ -22,7 +22,8 @@ from tfjax.recipes.robust.network import TimeResNet
 from tfjax.recipes.robust.recipe import RobustRecipe
 from tfjax.runtime.devices import Devices, Tree, first_copy
 from tfjax.training.loop import STEPS_PER_CALL, compiled_steps, initial_state
-from tfjax.training.step import Minibatch, Objective, Optimiser
+from tfjax.training.optimiser import Optimiser
+from tfjax.training.step import Minibatch, Objective
 
 CLASSES = 50
 TOLERANCE = 1e-3 if DEVICE == "cpu" else 2e-2  # On a GPU, both sides multiply in TF32.

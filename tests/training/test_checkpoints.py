@@ -9,7 +9,8 @@ from tests.training.processes import checkpoints, finish, start, wait_for, weigh
 from tests.training.worker import corpus
 from tfjax import InputError, Run, train
 from tfjax.training.loop import Examples, fit
-from tfjax.training.step import Objective, Optimiser
+from tfjax.training.optimiser import Optimiser
+from tfjax.training.step import Objective
 
 FLAGS = "--recipe=fusion", "--epochs=120", "--resume"
 

@@ -12,7 +12,7 @@ from tests.helpers import relative_error
 from tests.training import worker
 from tests.training.processes import checkpoints, finish, start, start_pair, wait_for, weights
 from tfjax.training.loop import Examples, _batches
-from tfjax.training.step import Optimiser
+from tfjax.training.optimiser import Optimiser
 
 ROUNDING = 1e-5
 

@@ -12,7 +12,7 @@ from tests.helpers import easy_corpus
 from tfjax.cli import flags as shared
 from tfjax.cli.commands import train
 from tfjax.cli.program import run_program
-from tfjax.training.step import Optimiser
+from tfjax.training.optimiser import Optimiser
 
 # Two steps an epoch, in batches that neither two nor four devices divide.
 RECIPES = {

@@ -17,7 +17,8 @@ from tfjax.runtime.checkpoints import Journal
 from tfjax.runtime.devices import Devices, Tree, first_copy, from_first_process
 from tfjax.runtime.hosts import largest_of_processes, on_first_process
 from tfjax.runtime.runs import Run
-from tfjax.training.step import Minibatch, Objective, Optimiser, State, train_steps
+from tfjax.training.optimiser import Optimiser
+from tfjax.training.step import Minibatch, Objective, State, train_steps
 
 STEPS_PER_CALL = 12
 

@@ -1,6 +1,5 @@
 """One step of training, as a pure function with a named device axis."""
 
-import dataclasses
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
@@ -9,45 +8,12 @@ import jax.numpy as jnp
 import optax
 from jax import Array, lax
 
-from tfjax.configs import Config, Count, NonNegative, Positive
 from tfjax.models.layers import Training
 from tfjax.runtime.devices import AXIS, Tree
-
-WARMUP_PERCENT = 15
+from tfjax.training.optimiser import Optimiser
 
 # (config, variables, constants, examples, training) -> (each example's loss, the new non-trained variables)
 Loss = Callable[[Any, Tree, Tree, Tree, Training], tuple[Array, Tree]]
-
-
-@dataclasses.dataclass(frozen=True)
-class Optimiser(Config):
-    """AdamW or Muon under one cycle of the learning rate: a linear rise, then a cosine fall.
-
-    Args:
-        batch_size: The examples in a step, over all devices.
-        learning_rate: The peak of the cycle.
-        weight_decay: The decay of matrices and kernels.
-        muon: Whether to orthogonalise each matrix's update. The other weights keep Adam.
-    """
-
-    batch_size: Count = 128
-    learning_rate: Positive = 1.5e-3
-    weight_decay: NonNegative = 0.5
-    muon: bool = False
-
-    def steps_per_epoch(self, examples: int) -> int:
-        return -(-examples // self.batch_size)
-
-    def rate(self, step: Array, steps: Array) -> Array:
-        """The schedule counts percent of the run, so that runs of any length share one compiled step."""
-        schedule = optax.warmup_cosine_decay_schedule(0.0, self.learning_rate, WARMUP_PERCENT, 100)
-        return jnp.asarray(schedule(100 * (step + 0.5) / steps))
-
-    def at(self, rate: Array | float) -> optax.GradientTransformation:
-        """Only matrices and kernels decay."""
-        if self.muon:
-            return optax.contrib.muon(rate, weight_decay=self.weight_decay, consistent_rms=0.2)
-        return optax.adamw(rate, weight_decay=self.weight_decay, mask=lambda p: jax.tree.map(lambda x: x.ndim > 1, p))
 
 
 class Objective(NamedTuple):

@@ -9,7 +9,8 @@ from tfjax.models.layers import Training
 from tfjax.runtime.devices import Tree
 from tfjax.runtime.runs import Run
 from tfjax.training.loop import Examples, fit
-from tfjax.training.step import Objective, Optimiser
+from tfjax.training.optimiser import Optimiser
+from tfjax.training.step import Objective
 
 OPTIMISER = Optimiser(learning_rate=5e-4, weight_decay=0.05)
 

@@ -24,7 +24,8 @@ from tfjax.runtime.devices import Tree
 from tfjax.runtime.runs import Run
 from tfjax.signal.arrays import divide
 from tfjax.training.loop import Examples, fit
-from tfjax.training.step import Objective, Optimiser
+from tfjax.training.optimiser import Optimiser
+from tfjax.training.step import Objective
 
 Network = Literal["cnn-small", "cnn", "dnn"]
 WIDTHS = {"cnn-small": (32, 50), "cnn": (50, 500), "dnn": (512, 1024)}

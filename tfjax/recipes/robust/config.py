@@ -2,15 +2,17 @@
 
 import dataclasses
 import math
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from tfjax.augment.shares import NoiseShares
 from tfjax.configs import Config, Count, NonNegative, PartShare, Positive, Range, Seconds, Share
 from tfjax.errors import InputError
 from tfjax.recipes.base import Decoding
 from tfjax.recipes.robust.front_end import BandPowers
-from tfjax.recipes.robust.network import TimeResNet
-from tfjax.training.step import Optimiser
+from tfjax.training.optimiser import Optimiser
+
+if TYPE_CHECKING:
+    from tfjax.recipes.robust.network import TimeResNet
 
 Frames = Annotated[int, Range(1, 8192)]
 
@@ -153,12 +155,14 @@ class RobustSettings(Config):
         """What the frames of every window are a multiple of."""
         return math.lcm(2, self.stride, self.front_end.floor_frames)
 
-    def network(self, classes: int) -> TimeResNet:
+    def network(self, classes: int) -> "TimeResNet":
         """The Flax module.
 
         Args:
             classes: The number of labels.
         """
+        from tfjax.recipes.robust.network import TimeResNet  # Flax is slow to import, and only tracing needs it.
+
         bins = self.front_end.bins * len(self.front_end.features)
         return TimeResNet(
             classes,

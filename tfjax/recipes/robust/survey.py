@@ -17,7 +17,7 @@ from tfjax.recipes.robust.config import RobustSettings
 from tfjax.recipes.robust.front_end import BandPowers
 from tfjax.recipes.robust.profiles import FRAME_SECONDS, Profile, edge, event_profiles, profile
 from tfjax.signal.arrays import SAMPLE_RATE
-from tfjax.training.step import Optimiser
+from tfjax.training.optimiser import Optimiser
 
 EVENTS_PER_CLASS = 12  # That are listened to.
 RATES = (16_000, 32_000, 48_000, 96_000, 192_000, 384_000, 768_000)
