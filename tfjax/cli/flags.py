@@ -45,17 +45,21 @@ def define_channel(values: FlagValues) -> None:
     flags.DEFINE_integer("channel", None, text, lower_bound=1, flag_values=values)
 
 
-def define_labels(values: FlagValues) -> None:
+def define_label_column(values: FlagValues) -> None:
     text = "The column of a table that holds the labels. Empty makes all events one class. Default: found by its name."
     flags.DEFINE_string("label_column", None, text, flag_values=values)
+
+
+def define_labels(values: FlagValues) -> None:
+    define_label_column(values)
     text = "Take each file as one clip, and ignore the times in a manifest and any label files."
     flags.DEFINE_bool("whole_clips", False, text, flag_values=values)
 
 
-def read_data(values: FlagValues, source: str | None) -> Corpus:
+def read_data(values: FlagValues, source: str | None, *more: str) -> Corpus:
     """The corpus as the flags of `define_labels` describe it, and --channel where the program has it."""
     channel = values.channel if "channel" in values else None
-    return read_corpus(source, channel=channel, label_column=values.label_column, whole_clips=values.whole_clips)
+    return read_corpus(source, *more, channel=channel, label_column=values.label_column, whole_clips=values.whole_clips)
 
 
 def define_noise(values: FlagValues) -> None:

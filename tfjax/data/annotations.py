@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tfjax.data.corpus import try_each
 from tfjax.data.events import Event
@@ -55,14 +55,19 @@ def require_same(first: Mark, mark: Mark, fields: Sequence[str]) -> None:
             )
 
 
+def warn_of_case(labels: Iterable[str], known: Sequence[Sequence[str]] = ()) -> None:
+    """Names the labels that differ only in case, unless they lie together in one of the `known` sets."""
+    for _, group in itertools.groupby(sorted(labels, key=lambda label: (label.casefold(), label)), str.casefold):
+        if len(alike := list(group)) > 1 and not any(set(alike) <= set(some) for some in known):
+            log.warning("These labels differ only in case, and are separate classes: %s", some_of(alike))
+
+
 def _check_labels(events: Sequence[Mark]) -> None:
-    labels = sorted({mark.label for mark in events}, key=lambda label: (label.casefold(), label))
+    labels = {mark.label for mark in events}
     if "" in labels and len(labels) > 1:
         bare = next(mark for mark in events if not mark.label)
         raise InputError(f"{bare.place} has no label, though other events have one")
-    for _, group in itertools.groupby(labels, str.casefold):
-        if len(alike := list(group)) > 1:
-            log.warning("These labels differ only in case, and are separate classes: %s", some_of(alike))
+    warn_of_case(labels)
 
 
 def _lengths(groups: Sequence[list[Mark]]) -> list[float]:

@@ -24,6 +24,10 @@ HEADERLESS = (
 )
 
 
+class ColumnError(InputError):
+    """Data in which the label column that was asked for, or any, cannot be found."""
+
+
 class Form(NamedTuple):
     """A table's kind and layout."""
 
@@ -64,7 +68,7 @@ class Form(NamedTuple):
         if len(found) == 1:
             return {"label": found[0]}
         cause = "several columns may hold the labels" if found else f"it has no {label_column or 'label'} column"
-        raise InputError(
+        raise ColumnError(
             f"{cause}. Its columns are {some_of([name for name in self.layout.header if name], len(names))}; "
             'pick one with --label_column=NAME, or give --label_column="" if all the events are of one class'
         )

@@ -2,12 +2,13 @@
 
 import collections
 import functools
+import itertools
 import os
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
-from tfjax.audio.finding import find_audio
+from tfjax.audio.finding import SUFFIXES, find_audio
 from tfjax.errors import InputError
 from tfjax.text import printable, some_of
 
@@ -40,13 +41,22 @@ def namesakes(tables: Iterable[Path], recordings: Iterable[Path]) -> dict[Path, 
     return {table: longest_match(table) for table in tables}
 
 
-class Locator:
-    """Finds the recordings of one table of events."""
+def audio_in(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.iterdir() if file.suffix[1:].lower() in SUFFIXES)
 
-    def __init__(self, table: Path) -> None:
-        self._folder = table.parent
+
+def recordings_beside(table: Path) -> list[Path]:
+    """The recordings in its folder after which one table is named."""
+    return namesakes([table], audio_in(table.parent))[table]
+
+
+class Locator:
+    """Finds the recordings of one table of events. Those that have moved are looked for among `moved_to`, if any."""
+
+    def __init__(self, table: Path, moved_to: Iterable[Path] = ()) -> None:
+        self._folder, self._moved_to = table.parent, _by_file_name(moved_to)
         self._found: dict[str, Path] = {}
-        self._moved: dict[Path, str] = {}
+        self.moved: dict[Path, str] = {}  # The files that were found by their names, and what the table calls them.
 
     def find(self, row: int, written: str) -> Path:
         if written not in self._found:
@@ -59,11 +69,13 @@ class Locator:
     def _by_name(self, row: int, written: str) -> Path:
         """A bare name, or a path from another computer, means the one file of that name near the table."""
         name, path = file_name(written), PureWindowsPath(written)
-        found = (self._below.get(name) or self._around.get(name, [])) if path.anchor or len(path.parts) == 1 else []
+        found = _most_alike(path, self._moved_to.get(name, []))
+        if not found and (path.anchor or len(path.parts) == 1):
+            found = self._below.get(name) or self._around.get(name, [])
         if len(found) != 1:
-            cause = f"may be any of {some_of(found)}" if found else "is not there or near this file"
+            cause = f"may be any of {some_of(found)}" if found else "is not there or near this file; has it moved?"
             raise InputError(f"row {row} names {printable(written)}, which {cause}")
-        if (other := self._moved.setdefault(found[0], written)) != written:
+        if (other := self.moved.setdefault(found[0], written)) != written:
             raise InputError(
                 f"row {row} names {printable(written)} and an earlier one {printable(other)}, "
                 f"but the only file of that name is {printable(found[0])}"
@@ -79,6 +91,12 @@ class Locator:
         """The files in the folder above and in its subfolders, as where `tables/` lies beside `audio/`."""
         above = self._folder.resolve().parent
         return _by_file_name(sorted([*above.glob("*.*"), *above.glob("*/*.*")]))
+
+
+def _most_alike(path: PureWindowsPath, files: list[Path]) -> list[Path]:
+    """The files whose paths end in the most of the same folders, since recorders at two sites use the same names."""
+    shared = [sum(itertools.takewhile(bool, map(str.__eq__, path.parts[::-1], file.parts[::-1]))) for file in files]
+    return [file for file, count in zip(files, shared, strict=True) if count == max(shared)]
 
 
 def _by_file_name(files: Iterable[Path]) -> dict[str, list[Path]]:

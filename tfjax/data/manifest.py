@@ -5,11 +5,10 @@ import re
 import unicodedata
 from pathlib import Path
 
-from tfjax.audio.finding import SUFFIXES
 from tfjax.data.annotations import annotated_recordings, require_same
-from tfjax.data.forms import Form, find_form, is_blank
-from tfjax.data.locating import namesakes, spelt
-from tfjax.data.marks import Mark, read_marks, read_part, without_unused
+from tfjax.data.forms import ColumnError, Form, find_form, is_blank
+from tfjax.data.locating import recordings_beside, spelt
+from tfjax.data.marks import ANNOTATED, Mark, read_marks, read_part, without_unused
 from tfjax.data.recording import Recording
 from tfjax.data.tables import naming, read_lines, read_rows
 from tfjax.data.times import TimeError
@@ -18,6 +17,10 @@ from tfjax.progress import log
 from tfjax.text import printable, some_of
 
 NO_HEADER = "it has no header row with the columns path and label"
+
+
+class NotClipsError(InputError):
+    """A table that cannot be a list of whole clips."""
 
 
 def read_manifest(manifest: Path, label_column: str | None = None, whole_clips: bool = False) -> list[Recording]:
@@ -30,20 +33,16 @@ def read_manifest(manifest: Path, label_column: str | None = None, whole_clips: 
             if not whole_clips:
                 _warn_of_unread_times(manifest, form)
             return _clips(manifest, lines, form, label_column)
-        beside = namesakes([manifest], _audio_in(manifest.parent))[manifest]
+        beside = recordings_beside(manifest)
         if whole_clips or not (form or (beside and is_blank(lines))):
             raise InputError(NO_HEADER + ("" if whole_clips else ", and no rows with a start and an end"))
         if label_column is not None and (not form or form.kind == "list"):
-            raise InputError("it has no header, so --label_column has nothing to pick")
+            raise ColumnError("it has no header, so --label_column has nothing to pick")
     try:
         return annotated_recordings(read_marks(manifest, beside, label_column))
     except TimeError as error:
         advice = ". If the files are cut clips, --whole_clips ignores the times" if lists_files else ""
         raise InputError(f"{error}{advice}") from None
-
-
-def _audio_in(folder: Path) -> list[Path]:
-    return sorted(file for file in folder.iterdir() if file.suffix[1:].lower() in SUFFIXES)
 
 
 def _has_events(lines: list[str], form: Form, label_column: str | None) -> bool:
@@ -68,7 +67,10 @@ def _clips(manifest: Path, lines: list[str], form: Form, label_column: str | Non
         raise InputError(NO_HEADER)
     columns = form.paths | labels | form.present(split="split", fold="fold")
     seen: dict[str, Mark] = {}
-    for row, cells in without_unused(read_rows(lines, form.layout, columns)):
+    rows = without_unused(read_rows(lines, form.layout, columns))
+    if form.times and any(cells["label"].lower() == ANNOTATED for _, cells in rows):
+        raise NotClipsError(f"it has {ANNOTATED} spans, so its files are no clips; leave out --whole_clips")
+    for row, cells in rows:
         if missing := [field for field in ("path", "label") if not cells[field]]:
             raise InputError(f"row {row} has no {missing[0]}")
         label = unicodedata.normalize("NFC", cells["label"])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfjax.data.annotations import annotated_recordings
 from tfjax.data.folders import fold_number, role
+from tfjax.data.forms import ColumnError
 from tfjax.data.label_files import TextFile, text_files
 from tfjax.data.lengths import seconds_of
 from tfjax.data.marks import Mark, read_marks
@@ -30,7 +31,7 @@ def read_marked_folder(folder: Path, files: list[Path], label_column: str | None
     if classes:
         _require_one_reading(folder, files, labels, len(classes))
     if label_column is not None and not any(text.form and text.form.kind != "list" for text in labels):
-        raise InputError(f"{printable(folder)}: no label file has a header, so --label_column has nothing to pick")
+        raise ColumnError(f"{printable(folder)}: no label file has a header, so --label_column has nothing to pick")
     _require_one_track_each(labels)
     marks = [mark for text in labels for mark in read_marks(text.path, text.namesakes, label_column)]
     recordings = _with_parts(folder, annotated_recordings(_as_listed(marks, files)))

@@ -1,9 +1,10 @@
 """Reads the rows of a table of events, in any of its forms."""
 
 import dataclasses
+import math
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tfjax.data.forms import AUDACITY, RAVEN_OFFSET, Form, find_form, is_blank
@@ -17,6 +18,8 @@ from tfjax.text import plain_cell, printable, some_of
 ANNOTATED = "(annotated)"
 SPLITS = ("train", "test")
 
+Find = Callable[[int, str], Path]  # The recording that a row means by a path.
+
 
 @dataclasses.dataclass(frozen=True)
 class Mark:
@@ -29,6 +32,7 @@ class Mark:
     label: str = ""
     split: str | None = None
     fold: str | None = None
+    probability: float | None = None
 
     @property
     def place(self) -> str:
@@ -42,14 +46,24 @@ class Mark:
 def read_marks(table: Path, namesakes: Sequence[Path], label_column: str | None) -> list[Mark]:
     """A table's marks. `namesakes` holds the recording after which it is named, if there is one."""
     with naming(table):
-        lines = read_lines(table)
-        form = find_form(lines, label_column) or AUDACITY
-        rows = [] if is_blank(lines) else _rows(lines, form, label_column)
-        recordings = _recordings(table, form, rows, namesakes)
-        marks = [_mark(table, row, cells, file) for (row, cells), file in zip(rows, recordings, strict=True)]
+        form, rows = read_table(table, label_column)
+        marks = marks_in(table, form, rows, namesakes, Locator(table).find)
         if marks and (form.kind != "raven" or not namesakes):
             return marks
         return [*marks, Mark(table, 1, _only(namesakes))]
+
+
+def read_table(table: Path, label_column: str | None) -> tuple[Form, list[Row]]:
+    """The form and the rows of a table of events."""
+    lines = read_lines(table)
+    form = find_form(lines, label_column) or AUDACITY
+    return form, [] if is_blank(lines) else _rows(lines, form, label_column)
+
+
+def marks_in(table: Path, form: Form, rows: list[Row], namesakes: Sequence[Path], find: Find) -> list[Mark]:
+    """A mark for each row."""
+    recordings = _recordings(table, form, rows, namesakes, find)
+    return [_mark(table, row, cells, file) for (row, cells), file in zip(rows, recordings, strict=True)]
 
 
 def read_part(row: int, cells: dict[str, str]) -> tuple[str | None, str | None]:
@@ -73,7 +87,9 @@ def _rows(lines: list[str], form: Form, label_column: str | None) -> list[Row]:
         raise InputError("it has no columns start and end")
     if is_blank(lines[form.layout.first :]):
         return []
-    columns = form.paths | form.times | form.labels(label_column)
+    columns = form.paths | form.times | form.labels(label_column) | form.present(probability="probability")
+    if "label" not in columns:  # Events may be taken for one class, but an annotated span is still no event.
+        columns |= form.present(unused_label="label")
     columns |= form.present(offset=RAVEN_OFFSET) if form.kind == "raven" else form.present(split="split", fold="fold")
     rows = without_unused(read_rows(lines, form.layout, columns), ("split", "fold", "offset"))
     if form.kind == "manifest":
@@ -84,7 +100,7 @@ def _rows(lines: list[str], form: Form, label_column: str | None) -> list[Row]:
     return rows
 
 
-def _recordings(table: Path, form: Form, rows: list[Row], namesakes: Sequence[Path]) -> list[Path]:
+def _recordings(table: Path, form: Form, rows: list[Row], namesakes: Sequence[Path], find: Find) -> list[Path]:
     """Each row's recording."""
     written = {cells.get("path") for _, cells in rows}
     if "" in written and len(written) > 1:
@@ -93,8 +109,7 @@ def _recordings(table: Path, form: Form, rows: list[Row], namesakes: Sequence[Pa
         _require_placed(rows, len(written))
     if not any(written) or (len(written) == 1 and _means_namesake(table, rows, namesakes)):
         return [_only(namesakes)] * len(rows)
-    locator = Locator(table)
-    return [locator.find(row, cells["path"]) for row, cells in rows]
+    return [find(row, cells["path"]) for row, cells in rows]
 
 
 def _means_namesake(table: Path, rows: list[Row], namesakes: Sequence[Path]) -> bool:
@@ -132,8 +147,17 @@ def _only(namesakes: Sequence[Path]) -> Path:
 
 def _mark(table: Path, row: int, cells: dict[str, str], recording: Path) -> Mark:
     label = unicodedata.normalize("NFC", cells.get("label", "")).replace("\N{NO-BREAK SPACE}", " ")
-    label = ANNOTATED if label.lower() == ANNOTATED else label
-    return Mark(table, row, recording, _span(row, cells, label), label, *read_part(row, cells))
+    label = ANNOTATED if cells.get("unused_label", label).lower() == ANNOTATED else label
+    return Mark(table, row, recording, _span(row, cells, label), label, *read_part(row, cells), _probability(cells))
+
+
+def _probability(cells: dict[str, str]) -> float | None:
+    """It only orders a review, so a cell that is no number is no error."""
+    try:
+        value = float(cells.get("probability", "").replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
 
 
 def _span(row: int, cells: dict[str, str], label: str) -> Span | None:

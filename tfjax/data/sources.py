@@ -1,12 +1,15 @@
 """Turns what a user names as data or noise into a corpus."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
 from tfjax.audio.finding import find_audio
 from tfjax.data.corpus import Corpus
 from tfjax.data.folders import read_folder
-from tfjax.data.manifest import read_manifest
+from tfjax.data.forms import ColumnError
+from tfjax.data.joining import joined
+from tfjax.data.manifest import NotClipsError, read_manifest
 from tfjax.data.marked_folders import read_marked_folder
 from tfjax.data.noises import synthetic_noises
 from tfjax.data.recording import Recording
@@ -18,7 +21,7 @@ from tfjax.text import printable
 
 def read_corpus(
     source: str | Path | None = None,
-    *,
+    *more: str | Path,
     channel: int | None = None,
     label_column: str | None = None,
     whole_clips: bool = False,
@@ -29,6 +32,7 @@ def read_corpus(
         source: A folder with a subfolder for each class, a folder of recordings with label files, a manifest, or one
             label file. "rwcp" downloads the papers' benchmark (a folder of that name is "./rwcp"). None gives the
             built-in synthetic sounds.
+        more: Further sources to join to it. A recording that several of them mark gets the marks of all.
         channel: The one channel of each file to hear, counted from 1. None mixes them.
         label_column: The column that holds the labels. None finds it by its name, and "" makes all events one class.
         whole_clips: Whether each file is one clip, whatever times a manifest or a label file gives.
@@ -36,12 +40,10 @@ def read_corpus(
     >>> read_corpus()
     Corpus(576 clips, 12 labels)
     """
-    if source is None or source == "rwcp":
-        _require_no_column(label_column)
-        corpus = rwcp_corpus() if source else synthetic_corpus()
+    if more:
+        corpus = joined(_read_each([source, *more], label_column, whole_clips))
     else:
-        path = _existing(source)
-        corpus = Corpus((_read_any_folder if path.is_dir() else read_manifest)(path, label_column, whole_clips))
+        corpus = _read_one(source, label_column, whole_clips)
     return (
         corpus if channel is None else corpus.having(dataclasses.replace(r, channel=channel) for r in corpus.recordings)
     )
@@ -71,6 +73,35 @@ def audio_files(source: str | Path) -> list[Path]:
     return files
 
 
+def _read_one(source: str | Path | None, label_column: str | None, whole_clips: bool) -> Corpus:
+    if source is None or source == "rwcp":
+        _require_no_column(label_column)
+        return rwcp_corpus() if source else synthetic_corpus()
+    path = _existing(source)
+    return Corpus((_read_any_folder if path.is_dir() else read_manifest)(path, label_column, whole_clips))
+
+
+def _read_each(sources: Sequence[str | Path | None], label_column: str | None, whole_clips: bool) -> list[Corpus]:
+    """Reads each source with those of the options that suit it. One that suits no source is an error."""
+    refusals: dict[type, list[InputError]] = {ColumnError: [], NotClipsError: []}
+
+    def read(source: str | Path | None, column: str | None, whole: bool) -> Corpus:
+        try:
+            return _read_one(source, column, whole)
+        except (ColumnError, NotClipsError) as error:
+            fewer = (None, whole) if isinstance(error, ColumnError) else (column, False)
+            refusals[type(error)].append(error)
+            if fewer == (column, whole):
+                raise
+            return read(source, *fewer)
+
+    corpora = [read(source, label_column, whole_clips) for source in sources]
+    for errors in refusals.values():
+        if len(errors) == len(sources):
+            raise errors[0]
+    return corpora
+
+
 def _read_any_folder(folder: Path, label_column: str | None, whole_clips: bool) -> list[Recording]:
     files = audio_files(folder)
     if not whole_clips and (recordings := read_marked_folder(folder, files, label_column)):
@@ -81,7 +112,7 @@ def _read_any_folder(folder: Path, label_column: str | None, whole_clips: bool) 
 
 def _require_no_column(label_column: str | None) -> None:
     if label_column is not None:
-        raise InputError("--label_column picks a column of a table, and these clips are labelled by their folders")
+        raise ColumnError("--label_column picks a column of a table, and these clips are labelled by their folders")
 
 
 def _existing(source: str | Path) -> Path:
