@@ -3,6 +3,7 @@
     tfjax train sounds/ --out=model          learn from a folder with a subfolder for each class
     tfjax predict model new/                 label clips
     tfjax detect model recording.wav         find events in a long recording
+    tfjax review events.csv --out=page       hear those events, and accept, reject or relabel them
     tfjax evaluate model held-out/           accuracy, clean and in noise
     tfjax crossvalidate clips.csv            train and test on each fold of a manifest
     tfjax scenes model held-out/             score detection, to choose its threshold
@@ -18,7 +19,7 @@ from collections.abc import Sequence
 
 from tfjax.cli.program import run_program
 
-COMMANDS = ("train", "predict", "detect", "evaluate", "crossvalidate", "scenes", "features", "plot")
+COMMANDS = ("train", "predict", "detect", "review", "evaluate", "crossvalidate", "scenes", "features", "plot")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfjax.data.forms import Form, find_form, is_blank
-from tfjax.data.locating import file_name, namesakes
+from tfjax.data.locating import audio_in, file_name, namesakes
 from tfjax.data.tables import naming
 
 SUFFIXES = (".txt", ".csv", ".tsv")
@@ -49,6 +49,13 @@ def text_files(folder: Path, recordings: list[Path]) -> list[TextFile]:
     entries = (entry for parent in folders if os.access(parent, os.R_OK) for entry in _visible(parent))
     paths = sorted(Path(entry.path) for entry in entries if entry.name.lower().endswith(SUFFIXES) and entry.is_file())
     return [_examined(path, beside) for path, beside in namesakes(paths, recordings).items()]
+
+
+def label_files_of(recording: Path) -> list[Path]:
+    """The tables of events that lie beside one recording, and are named after it."""
+    texts = sorted(path for path in recording.parent.iterdir() if path.suffix.lower() in SUFFIXES and path.is_file())
+    named = namesakes(texts, [recording, *audio_in(recording.parent)])
+    return [path for path, beside in named.items() if recording in beside and _examined(path, beside).form]
 
 
 def _visible(folder: Path) -> list[os.DirEntry[str]]:

@@ -10,10 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from tfjax.data.events import Event
+from tfjax.data.spans import parts_within
 from tfjax.features.centrist import centrist_image
 from tfjax.features.fusion import Fusion, fuse, fused_windows
 from tfjax.features.images import Feature, feature_image
 from tfjax.reports.plotting.figures import MOST_LABELS, new_figure
+from tfjax.reports.plotting.lanes import LANE_INCHES, draw_lanes, lane_rows
 from tfjax.runtime.batching import bucketed
 from tfjax.signal.framing import frame_count
 from tfjax.signal.texture import jet
@@ -23,41 +25,52 @@ RANGE_DB = 60
 MOST_COLUMNS = 2000
 
 
-def recording(samples: np.ndarray, fusion: Fusion, title: str, events: Sequence[Event] | None = None) -> Figure:
-    """A sound's images, with its `events` marked, or else its regions of interest."""
+def recording(
+    samples: np.ndarray,
+    fusion: Fusion,
+    title: str,
+    events: Sequence[Event] | None = None,
+    *,
+    marked: Sequence[Event] | None = None,
+    start: float = 0.0,
+) -> Figure:
+    """A sound's images, with the `events` that were found and those `marked`, or else its regions of interest.
+
+    The sound is the part of a recording from `start`, and the events' times are the recording's.
+    """
     audio, length = bucketed(samples)
     images = [feature_image(audio, lengths=length, feature=feature) for feature in fusion.images]
-    if events is None:
+    span = start, start + length / fusion.sample_rate
+    lists = {
+        name: [Event(*part, event.label) for event in some for part in parts_within(event[:2], [span])]
+        for name, some in (("marked", marked), ("found", events))
+        if some is not None
+    }
+    if lists:  # One above another, to give a long recording the whole width.
+        rows = lane_rows(lists)
+        height = LANE_INCHES * (len(rows) + 1)
+        figure = new_figure(14, 3 * len(images) + 1 + height, title)
+        lanes, *panels = figure.subplots(1 + len(images), sharex=True, height_ratios=[height] + [3] * len(images))
+        draw_lanes(lanes, rows, lists)
+    else:
         figure = new_figure(4.4 * len(images) + 1, 3.8, f"{title} (▼ regions of interest)")
-        panels = figure.subplots(1, len(images), squeeze=False, sharex=True)[0]
+        panels = list(figure.subplots(1, len(images), squeeze=False, sharex=True)[0])
         regions = jax.device_get(jax.jit(fuse, static_argnums=0)(fusion, images, np.int32(length)))
-    else:  # One above another, to give a long recording the whole width.
-        figure = new_figure(14, 3 * len(images) + 1, title)
-        panels = figure.subplots(len(images), 1, squeeze=False, sharex=True)[:, 0]
 
     for axes, feature, whole in zip(panels, fusion.images, images, strict=True):
         image = np.asarray(whole)[: frame_count(length, feature.hop)]
         merged = -(-len(image) // MOST_COLUMNS)  # By their maximum, so that a short event stays visible.
         image = np.maximum.reduceat(image, np.arange(0, len(image), merged))
-        picture = _draw_image(axes, image, feature, 0, merged * feature.hop / feature.sample_rate)
+        picture = _draw_image(axes, image, feature, start, merged * feature.hop / feature.sample_rate)
         axes.set(title=feature.name.upper(), xlabel="Time (s)")
-        top = axes.get_xaxis_transform()
-        if events is None:
-            centres = regions.seconds[regions.weights > 0]
-            axes.plot(
-                centres,
-                np.full(len(centres), 0.97),
-                "v",
-                color="cyan",
-                transform=top,
-                scalex=False,
-                scaley=False,
-            )
-        for event in events or ():
-            axes.axvspan(event.start, event.end, facecolor="none", edgecolor="cyan", linewidth=0.8)
-            if len(events or ()) <= MOST_LABELS:
-                style = dict(rotation=90, color="white", fontsize=8, ha="right", va="top", parse_math=False)
-                axes.text(event.start, 0.98, printable(event.label), transform=top, **style)  # type: ignore[arg-type]
+        if lists:
+            axes.set_xlim(span)
+        else:
+            centres, top = start + regions.seconds[regions.weights > 0], axes.get_xaxis_transform()
+            axes.plot(centres, np.full(len(centres), 0.97), "v", c="cyan", transform=top, scalex=False, scaley=False)
+        if len(found := lists.get("found", ())) <= MOST_LABELS:  # More outlines would hide the image.
+            for event in found:
+                axes.axvspan(event.start, event.end, facecolor="none", edgecolor="cyan", linewidth=0.8)
     figure.colorbar(picture, ax=panels, label="Level below the peak (dB)")
     return figure
 
@@ -103,4 +116,5 @@ def _draw_image(axes: Axes, image: np.ndarray, feature: Feature, start: float, s
     axes.set_yticks(ticks, [f"{frequency:.0f}" for frequency in feature.frequencies()[ticks]])
     axes.set_ylabel("Frequency (Hz)")
     axes.locator_params("x", nbins=5)
+    axes.ticklabel_format(axis="x", useOffset=False)
     return picture
