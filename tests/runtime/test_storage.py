@@ -1,15 +1,19 @@
 """Models and checkpoints under any path."""
 
 import dataclasses
+import functools
 import shutil
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
+import tensorstore
 
 import tfjax
 from tests.helpers import STORED, contents, easy_corpus
 from tests.training.test_checkpoints import climbing
+from tfjax.runtime import storage
 
 NAMES = ("site [B]", "* ? {a,b} %20 #1", "back\\slash", "caf\udce9", "gs:", "a.__lock")
 
@@ -47,6 +51,27 @@ def test_weights_that_were_never_merged_open_and_are_left_as_they_are(tmp_path, 
     before = contents(model), [path.stat().st_mtime_ns for path in (model, *model.rglob("*"))]
     assert_same_weights(model, stored)
     assert (contents(model), [path.stat().st_mtime_ns for path in (model, *model.rglob("*"))]) == before
+
+
+def test_plain_arrays_are_read_as_orbax_reads_them(tmp_path):
+    arrays = {"a.b": {"zeros": np.zeros((2, 3), jnp.bfloat16), "c/d": np.arange(3, dtype=np.uint32)}, "step": 7}
+    storage.save_arrays(tmp_path / "new", arrays)
+    for folder in (tmp_path / "new", *STORED.glob("robust/weights-*")):
+        ours, theirs = storage._read_plain(folder), storage._checkpointer().restore(folder)
+        jax.tree.map(functools.partial(np.testing.assert_array_equal, strict=True), ours, theirs)
+
+
+def test_any_other_tree_is_left_to_orbax(tmp_path):
+    storage.save_arrays(tmp_path / "new", tree := {"layers": [np.float32(1), np.float32(2)], "statistics": {}})
+    assert storage.load_arrays(tmp_path / "new") == tree
+
+
+def test_a_missing_chunk_is_not_read_as_zeros(tmp_path):
+    storage.save_arrays(tmp_path / "new", {"x": np.ones(3)})
+    store = tensorstore.KvStore.open({"driver": "ocdbt", "base": f"file://{tmp_path}/new/"}).result()
+    del store["x/0"]
+    with pytest.raises(tfjax.InputError, match="damaged or half copied"):
+        storage.load_arrays(tmp_path / "new")
 
 
 def test_checkpoints_stay_if_the_model_does_not_read_back(tmp_path, monkeypatch):

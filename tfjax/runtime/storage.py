@@ -1,7 +1,9 @@
-"""Nested dicts of plain arrays on disk. The only module that uses orbax."""
+"""Nested dicts of plain arrays on disk. The only module that uses Orbax, or TensorStore beneath it."""
 
 import contextlib
+import functools
 import hashlib
+import json
 import re
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +18,8 @@ from tfjax.files import atomically, real_path
 from tfjax.text import printable
 
 MANIFEST = "manifest.ocdbt"
+LAYOUT = {"use_ocdbt": True, "use_zarr3": False, "store_array_data_equal_to_fill_value": True}
+DICT_KEY = 2  # In Orbax's metadata.
 PLAIN_NAME = re.compile(r"[\w .-]+(?<!\.__lock)")  # TensorStore keeps that suffix for itself.
 
 
@@ -40,7 +44,7 @@ def load_arrays(folder: Path) -> dict[str, Any]:
     """Reads NumPy arrays, so that the devices that saved them do not matter. The folder is left as it is."""
     try:
         with _merged(real_path(folder)) as whole, _plainly_named(whole) as plain:
-            return _checkpointer().restore(plain)
+            return _read_plain(plain) or _checkpointer().restore(plain)
     except Exception as error:  # A damaged folder fails in many ways, one of them a bare Exception.
         raise InputError(f"{printable(folder)}: damaged or half copied: {_cause(error)}") from error
 
@@ -48,8 +52,31 @@ def load_arrays(folder: Path) -> dict[str, Any]:
 def digest_arrays(arrays: dict[str, Any]) -> str:
     digest = hashlib.sha256()
     for leaf in jax.tree.leaves(arrays):
-        digest.update(np.ascontiguousarray(leaf).data)
+        digest.update(np.ascontiguousarray(leaf).view(np.uint8).data)
     return digest.hexdigest()[:16]
+
+
+def _read_plain(folder: Path) -> dict[str, Any] | None:
+    """Reads dicts of arrays without Orbax, which is slow to import. None for any other tree or layout."""
+    import tensorstore
+
+    metadata = json.loads((folder / "_METADATA").read_bytes())
+    leaves = metadata["tree_metadata"].values()
+    if any(metadata.get(name) != value for name, value in LAYOUT.items()) or not all(map(_is_plain, leaves)):
+        return None
+    store = tensorstore.KvStore.open({"driver": "ocdbt", "base": {"driver": "file", "path": f"{folder}/"}}).result()
+    spec = {"driver": "zarr", "fill_missing_data_reads": False}
+    paths = [[part["key"] for part in leaf["key_metadata"]] for leaf in leaves]
+    opened = [tensorstore.open(spec, kvstore=store / f"{'.'.join(path)}/", open=True, read=True) for path in paths]
+    tree: dict[str, Any] = {}
+    for (*parents, name), array in zip(paths, [each.result().read() for each in opened], strict=True):
+        functools.reduce(lambda node, key: node.setdefault(key, {}), parents, tree)[name] = array.result()
+    return tree
+
+
+def _is_plain(leaf: dict[str, Any]) -> bool:
+    in_dicts = all(part["key_type"] == DICT_KEY for part in leaf["key_metadata"])
+    return in_dicts and leaf["value_metadata"]["value_type"] == "np.ndarray"
 
 
 @contextlib.contextmanager
