@@ -1,5 +1,5 @@
 import sys
 
-from tfjax.cli.main import main
+from tfjax.cli.process import run
 
-sys.exit(main())
+sys.exit(run())

@@ -14,6 +14,10 @@ def test_every_clip_is_in_one_batch_that_holds_it(lengths, devices):
         assert len(indices) <= rows and rows % devices == 0 and max(lengths[i] for i in indices) <= length
 
 
+def test_a_lone_clip_is_not_padded_to_a_whole_batch():
+    assert plan_batches([9000]) == [([0], 1, 16384)] and plan_batches([9000], 2) == [([0], 2, 16384)]
+
+
 def test_3000_lengths_compile_a_handful_of_programs():
     shapes = set()
 

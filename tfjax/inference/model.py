@@ -10,6 +10,7 @@ from jax import Array
 from tfjax.errors import InputError
 from tfjax.recipes.base import Outputs, Recipe, Weights
 from tfjax.runtime.batching import SHORTEST_BUCKET
+from tfjax.runtime.keeping import Entry, is_keeping, shapes_of
 from tfjax.signal.arrays import checked_lengths, require_floating
 from tfjax.signal.framing import frame_count, zero_padded_frames
 from tfjax.signal.trimming import shift, trim_and_centre
@@ -45,7 +46,10 @@ def _apply(recipe: Recipe, classes: int, weights: Weights, audio: Array, lengths
 
 
 def require_fit(recipe: Recipe, classes: int, weights: Weights) -> None:
-    """Refuses a model whose parts do not fit together, by tracing it on one clip."""
+    """Refuses a model whose parts do not fit together, by tracing it on one clip. A command keeps a pass."""
+    entry = Entry.of(require_fit, recipe, classes, shapes_of(weights)) if is_keeping() else None
+    if entry and entry.read():
+        return
     audio, lengths = jax.ShapeDtypeStruct((1, SHORTEST_BUCKET), jnp.float32), jax.ShapeDtypeStruct((1,), jnp.int32)
     try:
         outputs = _apply.eval_shape(recipe._for_clips(), classes, weights, audio, lengths)
@@ -56,3 +60,5 @@ def require_fit(recipe: Recipe, classes: int, weights: Weights) -> None:
         raise InputError(f"it has {classes} labels, and its weights give {outputs.probabilities.shape[-1]} outputs")
     if (decoding := getattr(recipe, "decoding", None)) and len(decoding.rules) not in (1, classes):
         raise InputError(f"it has {classes} labels, and its decoding has rules for {len(decoding.rules)}")
+    if entry and (origins := entry.prepare()):
+        entry.write(origins, True)

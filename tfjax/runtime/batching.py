@@ -30,7 +30,10 @@ def bucket_length(samples: int) -> int:
 
 
 def plan_batches(lengths: Sequence[int], devices: int = 1) -> list[Batch]:
-    """Groups clips by bucket. All batches of one bucket have one shape, which `devices` divides."""
+    """Groups clips by bucket. All batches of one bucket have one shape, which `devices` divides.
+
+    A lone clip gets one row for each device.
+    """
     buckets = collections.defaultdict(list)
     for index, length in enumerate(lengths):
         buckets[bucket_length(length)].append(index)
@@ -39,7 +42,7 @@ def plan_batches(lengths: Sequence[int], devices: int = 1) -> list[Batch]:
             buckets[larger] += buckets.pop(length)
     batches = []
     for length, indices in sorted(buckets.items()):
-        rows = max(BATCH_SAMPLES // length, 1) * devices
+        rows = devices * (max(BATCH_SAMPLES // length, 1) if len(lengths) > 1 else 1)
         batches += [(n, Batch(indices[i : i + rows], rows, length)) for n, i in enumerate(range(0, len(indices), rows))]
     return [batch for _, batch in sorted(batches, key=lambda pair: pair[0])]  # Buckets in turn, to compile together.
 

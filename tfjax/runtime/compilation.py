@@ -11,8 +11,11 @@ from typing import Any
 import jax
 import platformdirs
 
+from tfjax.runtime.keeping import SUFFIX
+
 MAX_BYTES = 2**29
 UNLIMITED = -1
+COMPILED, KEPT = "*-cache", f"*{SUFFIX}"  # JAX's entries, and tfjax's.
 UNREADABLE = "Error reading persistent compilation cache entry for '(.+?)': "
 
 
@@ -24,8 +27,7 @@ def caching_compilations() -> Iterator[None]:
         jax.config.update("jax_compilation_cache_dir", str(own))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     folder = Path(jax.config.values["jax_compilation_cache_dir"])
-    # A folder that the user names may hold other programs' entries, so its size is theirs to limit.
-    with _replacing_damaged(folder), _limiting_size(folder) if folder == own else contextlib.nullcontext():
+    with _replacing_damaged(folder), _limiting_size(folder) if folder == own else _limiting_kept(folder):
         yield
 
 
@@ -56,27 +58,46 @@ def _limiting_size(folder: Path) -> Iterator[None]:
     JAX's own limit locks the folder for each read and scans it for each write, and refuses every write once an
     entry lacks its file of access times, as one does that was stored without a limit or by a killed process.
     """
-    chosen, before = jax.config.values["jax_compilation_cache_max_size"], _changed_at(folder)
+    chosen = jax.config.values["jax_compilation_cache_max_size"]
     jax.config.update("jax_compilation_cache_max_size", UNLIMITED)
+    try:
+        with _pruning(folder, MAX_BYTES if chosen == UNLIMITED else chosen, spare_compiled=False):
+            yield
+    finally:
+        jax.config.update("jax_compilation_cache_max_size", chosen)
+
+
+def _limiting_kept(folder: Path) -> contextlib.AbstractContextManager[None]:
+    """A folder that the user names may hold other programs' entries, so its size is theirs and JAX's to limit.
+
+    JAX does not count what tfjax keeps, which therefore gets only the room that is left.
+    """
+    chosen = jax.config.values["jax_compilation_cache_max_size"]
+    return contextlib.nullcontext() if chosen == UNLIMITED else _pruning(folder, chosen, spare_compiled=True)
+
+
+@contextlib.contextmanager
+def _pruning(folder: Path, max_bytes: int, spare_compiled: bool) -> Iterator[None]:
+    before = _changed_at(folder)
     try:
         yield
     finally:
-        jax.config.update("jax_compilation_cache_max_size", chosen)
         if _changed_at(folder) != before:
-            _prune(folder, MAX_BYTES if chosen == UNLIMITED else chosen)
+            _prune(folder, max_bytes, spare_compiled)
 
 
-def _prune(folder: Path, max_bytes: int) -> None:
+def _prune(folder: Path, max_bytes: int, spare_compiled: bool) -> None:
     """Keeps the entries that were used last."""
     entries = []
-    for path in folder.glob("*-cache"):
+    for path in (*folder.glob(COMPILED), *folder.glob(KEPT)):
         with contextlib.suppress(OSError):  # Another process may be pruning too.
             status = path.stat()
-            entries.append((max(status.st_atime, status.st_mtime), status.st_size, path))
+            spared = spare_compiled and path.match(COMPILED)
+            entries.append((spared, max(status.st_atime, status.st_mtime), status.st_size, path))
     total = 0
-    for _, size, path in sorted(entries, reverse=True):
+    for spared, _, size, path in sorted(entries, reverse=True):
         total += size
-        if total > max_bytes:
+        if total > max_bytes and not spared:
             _remove(path)
 
 

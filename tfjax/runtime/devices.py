@@ -14,6 +14,7 @@ from jax.experimental import multihost_utils
 
 from tfjax.errors import InputError, require_count
 from tfjax.runtime.batching import Batch, pad_clips, plan_batches
+from tfjax.runtime.programs import kept
 from tfjax.runtime.threads import has_room
 
 AXIS = "devices"
@@ -54,8 +55,9 @@ class Devices:
 
     def replicate(self, tree: Tree) -> Tree:
         """Puts a copy on each device, along a new leading axis."""
-        copies = jax.tree.map(lambda x: np.broadcast_to(x, (self.local_count, *np.shape(x))), tree)
-        return _copier(self)(copies) if jax.tree.leaves(tree) else tree
+        copies = jax.tree.map(lambda x: np.stack([np.asarray(x)] * self.local_count), tree)
+        mesh = jax.sharding.Mesh(jax.local_devices()[: self.local_count], (AXIS,))
+        return jax.device_put(copies, jax.NamedSharding(mesh, jax.P(AXIS)))
 
     def local_share(self, rows: np.ndarray) -> np.ndarray:
         """This process's part of a global batch, as `(local devices, rows for each, ...)`."""
@@ -123,14 +125,9 @@ def from_first_process(tree: Tree) -> Tree:
 
 
 @functools.cache
-def _copier(devices: Devices) -> Callable[..., Tree]:
-    return devices.pmap(lambda tree: tree)
-
-
-@functools.cache
 def _mapper(devices: Devices) -> Callable[..., Tree]:
     def call(function: Callable[..., Tree], config: Hashable, shared: Tree, batch: Tree) -> Tree:
         result = function(config, *shared, *batch)
         return lax.all_gather(result, AXIS) if jax.process_count() > 1 else result
 
-    return devices.pmap(call, static_broadcasted_argnums=(0, 1))
+    return kept(devices.pmap(call, static_broadcasted_argnums=(0, 1)), "map_rows", statics=2, devices=devices.count)
