@@ -9,6 +9,7 @@ import importlib.metadata
 import importlib.util
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -31,6 +32,8 @@ PEERS = ("torch", "librosa")
 
 def define(values: FlagValues) -> None:
     flags.DEFINE_list("jobs", list(GROUPS), "What to time.", flag_values=values)
+    text = "A checkout of another version of tfjax, to time predict and detect against."
+    flags.DEFINE_string("against", None, text, flag_values=values)
     shared.define_output(values, "The folder for results.json. Default: a new one under runs/.")
 
 
@@ -38,6 +41,9 @@ def main(values: FlagValues) -> None:
     out = output_folder(values) if values.out else shared.new_folder("benchmark")
     if missing := [name for name in PEERS if not importlib.util.find_spec(name)]:
         raise InputError(f"{missing[0]} is not installed; run this as TFJAX_EXTRAS=bench launch/local.sh ...")
+    against = Path(values.against).absolute() if values.against else None
+    if against and not (against / "tfjax/__main__.py").is_file():
+        raise InputError(f"--against={values.against} is no checkout of tfjax")
     from experiments.benchmark import commands, features, networks
 
     jax.config.update("jax_enable_compilation_cache", False)  # So that a compile time is one.
@@ -49,7 +55,7 @@ def main(values: FlagValues) -> None:
         "train": networks.training_jobs(),
         "infer": networks.inference_jobs(),
         "read": commands.reading_jobs(),
-        "commands": commands.command_jobs(),
+        "commands": commands.command_jobs(against),
     } | {name: features.audio_jobs({name: job}) for name, job in (features.TRANSFORMS | features.FEATURES).items()}
     for name in values.jobs:
         require_choice("jobs", name, jobs)
