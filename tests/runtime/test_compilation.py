@@ -47,10 +47,10 @@ def test_the_cache_stays_within_its_size_and_replaces_a_damaged_entry(tmp_path, 
 
 
 @pytest.mark.parametrize(
-    ("named", "left"), [(False, {"new.kept", "middle-cache"}), (True, {"middle-cache", "old-cache"})]
+    ("named", "left"), [(False, {"new.tfjax-kept", "middle-cache"}), (True, {"middle-cache", "old-cache"})]
 )
 def test_what_tfjax_keeps_counts_towards_the_limit_and_gives_way_in_a_named_folder(tmp_path, named, left):
-    for age, name in enumerate(["new.kept", "middle-cache", "old-cache", ".partial-killed.kept"]):
+    for age, name in enumerate(["new.tfjax-kept", "middle-cache", "old-cache", ".partial-killed.tfjax-kept"]):
         (tmp_path / name).write_bytes(bytes(100))
         os.utime(tmp_path / name, (1e9 - age, 1e9 - age))
     compilation._prune(tmp_path, 250, spare_compiled=named)

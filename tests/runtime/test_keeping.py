@@ -96,7 +96,7 @@ def test_each_thing_that_shapes_a_program_has_its_own_entry(monkeypatch, configu
     monkeypatch.setenv("XLA_FLAGS", "--xla_cpu_enable_fast_math=true")
     entries.append(Entry.of(recipe))
     another = types.SimpleNamespace(fingerprint=lambda: 1)
-    monkeypatch.setattr(keeping.xla_client, "get_topology_for_devices", lambda _: another)
+    monkeypatch.setattr("jaxlib.xla_client.get_topology_for_devices", lambda _: another)
     entries.append(Entry.of(recipe))
     assert len({entry.path for entry in entries}) == len(entries)
 

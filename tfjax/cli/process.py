@@ -37,7 +37,7 @@ def _start(command: str) -> None:
 
 def _leave(status: list[int]) -> None:
     """Skips taking the modules apart, unless the command has crashed or its output cannot be flushed."""
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, ValueError):
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
         if status:

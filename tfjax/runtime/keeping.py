@@ -17,12 +17,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
-from jaxlib import xla_client
 
 from tfjax.files import atomically
 from tfjax.runtime.origins import Origins, are_current, loaded_origins
 
-SUFFIX = ".kept"
+SUFFIX = ".tfjax-kept"
 VARIABLES = ("JAX_", "XLA_", "FLAX_", "LIBTPU_", "NVIDIA_TF32_")  # The prefixes of those that can change a program.
 DIGEST_BYTES = hashlib.sha256().digest_size
 
@@ -68,7 +67,7 @@ class Entry:
             return None
         try:
             key = repr((_described(parts), _surroundings(_process)))
-        except (_OutsideCode, jax.errors.JaxRuntimeError):  # Not every backend can describe its devices.
+        except (_OutsideCode, ImportError, AttributeError, jax.errors.JaxRuntimeError):
             return None
         return cls(Path(folder, hashlib.sha256(key.encode()).hexdigest() + SUFFIX), _process.started_ns)
 
@@ -116,6 +115,8 @@ def _described(value: Any) -> Any:
 
 
 def _surroundings(process: _Process) -> Any:
+    from jaxlib import xla_client  # It is not public, and not every backend has a topology. Then nothing is kept.
+
     devices, settings = jax.devices(), jax.config.values
     chosen = {name: settings[name] for name in process.settings}
     chosen |= {name: value for name, value in os.environ.items() if name.startswith(VARIABLES)}

@@ -67,7 +67,8 @@ def _read_plain(folder: Path) -> dict[str, Any] | None:
     store = tensorstore.KvStore.open({"driver": "ocdbt", "base": {"driver": "file", "path": f"{folder}/"}}).result()
     spec = {"driver": "zarr", "fill_missing_data_reads": False}
     paths = [[part["key"] for part in leaf["key_metadata"]] for leaf in leaves]
-    opened = [tensorstore.open(spec, kvstore=store / f"{'.'.join(path)}/", open=True, read=True) for path in paths]
+    places = [(store / f"{'.'.join(path)}/").spec(retain_context=True) for path in paths]
+    opened = [tensorstore.open(spec, kvstore=place, open=True, read=True) for place in places]
     tree: dict[str, Any] = {}
     for (*parents, name), array in zip(paths, [each.result().read() for each in opened], strict=True):
         functools.reduce(lambda node, key: node.setdefault(key, {}), parents, tree)[name] = array.result()
