@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Trains on every GPU of several nodes. Shortly before its time limit the job requeues itself, at most
+# Trains or detects on every GPU of several nodes. Shortly before its time limit the job requeues itself, at most
 # TFJAX_REQUEUES times (20), and then goes on from its checkpoint. From the checkout:
 #   sbatch --nodes=2 launch/slurm.sh tfjax train sounds/ --out=model
+#   sbatch --nodes=2 launch/slurm.sh tfjax detect model season/ --out=events.csv
 #SBATCH --ntasks-per-node=4
 #SBATCH --gpus-per-node=4
 #SBATCH --cpus-per-task=8

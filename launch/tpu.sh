@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains on every host of a Cloud TPU slice. Each host needs the checkout, in ~/tfjax, and the data:
+# Trains or detects on every host of a Cloud TPU slice. Each host needs the checkout, in ~/tfjax, and the data:
 #   launch/tpu.sh my-slice us-central2-b tfjax train sounds/ --out=model
 # PYTHON names the interpreter on the hosts. The log names the host that gets --out, which need not be worker 0.
 set -euo pipefail

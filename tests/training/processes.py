@@ -15,14 +15,19 @@ def start(folder, *flags, program="worker", **env):
     return start_python("-m", f"tests.training.{program}", f"--out={folder}", *flags, env=environment)
 
 
-def start_pair(folder, *flags, program="worker"):
-    """Two hosts on loopback. They share no disk, so the second one's --out is somewhere else."""
+def on_loopback():
+    """The flags of each of two hosts."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         joining = "--multihost", f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--processes=2"
+    return [(*joining, f"--process_id={rank}") for rank in range(2)]
+
+
+def start_pair(folder, *flags, program="worker"):
+    """Two hosts on loopback. They share no disk, so the second one's --out is somewhere else."""
     return [
-        start(out, *flags, *joining, f"--process_id={rank}", program=program, no_proxy="127.0.0.1")
-        for rank, out in enumerate((folder, folder / "other host"))
+        start(out, *flags, *joining, program=program, no_proxy="127.0.0.1")
+        for joining, out in zip(on_loopback(), (folder, folder / "other host"), strict=True)
     ]
 
 

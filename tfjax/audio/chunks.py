@@ -15,6 +15,7 @@ from tfjax.audio.view import View
 MOST_CHUNKS = 1000
 MOST_STRAY_BYTES = 256  # Between the samples and a chunk. More are taken for samples that the header left out.
 TRAILER_SEARCH = 2**22  # Bytes at the end of a file in which to look for chunks, where the header is no guide.
+TRAILER_BYTES = 16  # That tell metadata from samples.
 
 _METADATA = rb"LIST|list|id3 |ID3 |cue |bext|iXML|axml|smpl|JUNK|junk|_PMX|guan|wamd|MARK|COMT|ANNO|NAME|info|free"
 _TRAILER = re.compile(b"|".join([_METADATA, ID3V2, APE, rb"RIFF....WAVE", rb"FORM....AIF"]), re.DOTALL)
@@ -57,6 +58,7 @@ class Samples(NamedTuple):
     stop: int
     mended: View  # The file with a header that says so, as far as its field can.
     overflows: bool  # Whether the length is too large for that field.
+    stated: int  # Where the header says that they stop.
 
 
 def find_samples(view: View) -> Samples | None:
@@ -65,7 +67,9 @@ def find_samples(view: View) -> Samples | None:
     if head.startswith(b".snd") and len(head) >= 24:
         start, length = struct.unpack_from(">II", head, 4)
         stop = _true_stop(view, _WAV, start, start + length, wraps=True)
-        return Samples(start, stop, view if stop == start + length else view.patched(8, b"\xff" * 4), False)
+        return Samples(
+            start, stop, view if stop == start + length else view.patched(8, b"\xff" * 4), False, start + length
+        )
     if not (layout := _LAYOUTS.get(head[:4])) or not (chunk := find_chunk(view, layout.samples)):
         return None
     length, field, stated = layout.length, chunk.start - layout.length.size, chunk.stop
@@ -76,7 +80,20 @@ def find_samples(view: View) -> Samples | None:
     stop = _true_stop(view, layout, start, stated, wraps=length.size == 4)
     value, largest = stop - chunk.start + layout.counted, 256**length.size - 1
     mended = view if stop == stated else view.patched(field, length.pack(min(value, largest)))
-    return Samples(start, stop, mended, value > largest)
+    return Samples(start, stop, mended, value > largest, stated)
+
+
+def is_chunked(head: bytes) -> bool:
+    """Whether a file starts as one of these formats."""
+    return head[:4] in (*_LAYOUTS, b".snd")
+
+
+def is_trailer(content: bytes) -> bool:
+    """Whether metadata or another file begins here, or after a byte of padding, where the rest is not yet known."""
+    return any(
+        _TRAILER.match(rest) or rest.startswith(b"TAG") or (_NAME.match(rest) and b"\0\0" in (rest[4:6], rest[6:8]))
+        for rest in (content, content.removeprefix(b"\0"))
+    )
 
 
 def find_chunk(view: View, name: bytes) -> Chunk | None:

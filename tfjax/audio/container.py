@@ -9,14 +9,16 @@ import av
 from av.container import InputContainer
 
 from tfjax.audio import mpeg, ogg
+from tfjax.audio.inlet import Inlet
 from tfjax.audio.packets import as_block, strict
-from tfjax.audio.pieces import Block, Gap, Piece, UnreadableError, expecting
+from tfjax.audio.pieces import Block, Gap, Piece, UnreadableError, expecting, without_start
 from tfjax.audio.view import View
 from tfjax.errors import InputError
 
 # No playlist or script is among these, and no protocol is allowed, so FFmpeg reads the given bytes and nothing else.
 FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,tta,w64,wav,wv"
 EXACT_LENGTH = {"ape", "flac", "matroska", "mov", "tta", "wv"}  # The others may give an estimate.
+PROMPT = {"formatprobesize": "65536", "analyzeduration": "200000"}  # Bytes and microseconds to study a stream for.
 MOST_FAILURES = 100  # To find a next packet, in a row.
 LARGEST_FRAMING = 64  # Bytes between one packet of a lone Matroska track and the next.
 # In seconds:
@@ -33,6 +35,7 @@ Timed = tuple[float | None, Block | Gap]
 
 def decode(view: View) -> Iterator[Piece]:
     """The first sound track that can be decoded."""
+    view.seek(0)
     with _open(view) as container:
         kind = container.format.name.partition(",")[0]
         if kind in ("mp3", "aac"):  # With stray bytes in front, or it would not have come here.
@@ -47,13 +50,25 @@ def decode(view: View) -> Iterator[Piece]:
             yield from expecting(seconds, tolerance, pieces) if seconds else pieces
 
 
-def _open(view: View) -> InputContainer:
-    view.seek(0)
-    options = {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
+def decode_piped(inlet: Inlet) -> Iterator[Piece]:
+    """As `decode`, for a stream. FFmpeg frames every format, since nothing can be looked up ahead."""
+    with _open(inlet, "its format is unknown; samples with no header need --raw_rate", **PROMPT) as container:
+        kind, stream = container.format.name.partition(",")[0], _sound_track(container)
+        pieces = _in_time(_decoded(container, stream), (container.start_time or 0) / av.time_base, None)
+        heard = False
+        for piece in without_start(pieces, mpeg.AAC_DELAY / stream.sample_rate) if kind == "aac" else pieces:
+            heard = heard or isinstance(piece, Block)
+            yield piece
+        if kind == "mov" and not heard:
+            raise UnreadableError("an MP4 or M4A with its index at the end cannot be piped; name the file instead")
+
+
+def _open(source: View | Inlet, cause: str = "", **options: str) -> InputContainer:
+    options |= {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
     try:
-        return av.open(view, "r", container_options=options, **_ANY_TAGS)
+        return av.open(source, "r", container_options=options, **_ANY_TAGS)
     except av.FFmpegError:
-        raise UnreadableError from None
+        raise (UnreadableError(cause) if cause else UnreadableError()) from None
 
 
 def _sound_track(container: InputContainer) -> av.AudioStream:

@@ -11,7 +11,7 @@ from tfjax.audio.view import View
 FLAC = re.compile(rb"fLaC[\x00\x80]\x00\x00\x22")
 MATROSKA = re.compile(rb"\x1a\x45\xdf\xa3.{1,8}\x42\x86\x81\x01", re.DOTALL)
 MP4 = re.compile(rb"....ftyp", re.DOTALL)
-_CHUNKED = re.compile(rb"(?:RIFF|RF64)....WAVE|FORM....AIF[FC]", re.DOTALL)
+CHUNKED = re.compile(rb"(?:RIFF|RF64)....WAVE|FORM....AIF[FC]", re.DOTALL)
 
 
 def split_files(view: View) -> Iterator[View]:
@@ -32,8 +32,8 @@ def _next_file(view: View) -> int | None:
             return next(view.find(signature, 1), None)
     if MP4.match(head):
         return next((box for box in _boxes(view) if box and MP4.match(view.at(box, 8))), None)
-    if _CHUNKED.match(head) and (samples := find_samples(view)):
-        return next(view.find(_CHUNKED, samples.stop), None)
+    if CHUNKED.match(head) and (samples := find_samples(view)):
+        return next(view.find(CHUNKED, samples.stop), None)
     return None
 
 

@@ -69,7 +69,8 @@ def _signs(covariances: np.ndarray) -> np.ndarray:
     """`(stretches, channels)` of 1 or -1, for all but the first `RECENT - 1` stretches."""
     count, channels = len(covariances) - RECENT + 1, covariances.shape[1]
     signs = np.ones((count, channels), np.float32)
-    if not (covariances < 0).any():
+    power = np.diagonal(covariances, axis1=1, axis2=2)
+    if (covariances >= -0.6 * np.sqrt(power[:, :, None] * power[:, None])).all():  # No rule below could hold.
         return signs
     now = _correlations(covariances[RECENT - 1 :])
     recent = _correlations(np.sum([covariances[lag : lag + count] for lag in range(RECENT)], axis=0))

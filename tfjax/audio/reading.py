@@ -28,17 +28,20 @@ class AudioFile:
         frames: The count of samples that the header claims, which may be wrong, or None if it claims none.
     """
 
-    def __init__(self, pieces: Iterator[Piece], channel: int | None, report: DamageReport) -> None:
+    def __init__(
+        self, pieces: Iterator[Piece], channel: int | None, report: DamageReport, smallest: int = SMALLEST_BLOCK
+    ) -> None:
         claim, gaps, first = _opening(pieces)
         self.sample_rate: int = claim.sample_rate or first.sample_rate
         self.frames: int | None = round(claim.seconds * self.sample_rate) if claim.seconds else None
         self._blocks, self._channel = fill_gaps(itertools.chain(gaps, [first], pieces), report), channel
+        self._smallest = smallest
 
     def blocks(self) -> Iterator[np.ndarray]:
         """The samples as mono float32, a block at a time, in constant memory."""
         for (rate, channels), blocks in itertools.groupby(self._blocks, lambda b: (b.sample_rate, b.samples.shape[1])):
             require_format(rate, channels)
-            mono = mix_down_blocks(_gathered(blocks), self._channel)
+            mono = mix_down_blocks(_gathered(blocks, self._smallest), self._channel)
             yield from mono if rate == self.sample_rate else resample_blocks(mono, rate, self.sample_rate)
 
 
@@ -54,18 +57,24 @@ def open_audio(
         on_damage: Called once, with the path, if the file is damaged. The damage is logged in any case.
     """
     path = Path(path)
+    with naming(path), path.open("rb") as file:
+        if not (size := file.seek(0, io.SEEK_END)):
+            raise InputError("empty file")
+        with contextlib.closing(decode(View(file, 0, size))) as pieces:
+            yield AudioFile(pieces, channel, DamageReport(path, on_damage))
+
+
+@contextlib.contextmanager
+def naming(source: str | Path) -> Iterator[None]:
+    """Turns whatever stops the reading into an `InputError` that names the source."""
     try:
-        with path.open("rb") as file:
-            if not (size := file.seek(0, io.SEEK_END)):
-                raise InputError("empty file")
-            with contextlib.closing(decode(View(file, 0, size))) as pieces:
-                yield AudioFile(pieces, channel, DamageReport(path, on_damage))
+        yield
         return
     except OSError as error:
         cause = error.strerror or str(error)
     except InputError as error:
         cause = str(error)
-    raise InputError(f"{printable(path)}: {cause}")
+    raise InputError(f"{printable(source)}: {cause}")
 
 
 def read_audio(
@@ -116,11 +125,11 @@ def _opening(pieces: Iterator[Piece]) -> tuple[Claim, list[Gap], Block]:
     raise UnreadableError("it is damaged throughout") if gaps else InputError("holds no samples")
 
 
-def _gathered(blocks: Iterable[Block]) -> Iterator[np.ndarray]:
+def _gathered(blocks: Iterable[Block], smallest: int) -> Iterator[np.ndarray]:
     held, size = [], 0
     for block in blocks:
         held.append(block.samples)
-        if (size := size + block.samples.size) >= SMALLEST_BLOCK:
+        if (size := size + block.samples.size) >= smallest:
             yield join_blocks(held)
             held, size = [], 0
     if held:

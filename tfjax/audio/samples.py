@@ -1,6 +1,8 @@
 """Mixing channels down, and resampling."""
 
+import collections
 import itertools
+import statistics
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +13,9 @@ from tfjax.audio.limits import MAX_CHANNELS
 from tfjax.audio.polarity import aligned_mean
 from tfjax.errors import InputError, require_count
 from tfjax.signal.arrays import require_floating
+
+OFFSET_SECONDS = 5  # Of the past, from which a recording's offset is taken.
+OFFSET_FADE = 0.1  # Seconds over which it changes.
 
 
 def mix_down(samples: Any, channel: int | None = None) -> np.ndarray:
@@ -83,10 +88,29 @@ def resample_blocks(blocks: Iterable[np.ndarray], sample_rate: float, target: fl
 
 
 def centred_blocks(blocks: Iterable[np.ndarray], sample_rate: float, target: int) -> Iterator[np.ndarray]:
-    """Mono blocks at the target rate, less the offset of their first second, on which the resampler would ring."""
-    head, stream = list[np.ndarray](), iter(blocks)
-    while sum(held.size for held in head) < sample_rate and (block := next(stream, None)) is not None:
+    """Mono blocks at the target rate, less their offset, on which the resampler would ring."""
+    head, stream, second = list[np.ndarray](), iter(blocks), int(sample_rate)
+    while sum(held.size for held in head) < second and (block := next(stream, None)) is not None:
         head.append(block)
     if len(first := join_blocks(head)):
-        offset = np.float32(first[: int(sample_rate)].mean(dtype=np.float64))
-        yield from resample_blocks((block - offset for block in itertools.chain([first], stream)), sample_rate, target)
+        offset = np.float32(first[:second].mean(dtype=np.float64))
+        yield from resample_blocks(_centred(itertools.chain([first], stream), second, offset), sample_rate, target)
+
+
+def _centred(blocks: Iterable[np.ndarray], second: int, offset: np.float32) -> Iterator[np.ndarray]:
+    """Follows the median of the last seconds' means, which a drift moves and a thump does not."""
+    means = collections.deque[np.float32](maxlen=OFFSET_SECONDS)
+    fade = np.linspace(1, 0, round(OFFSET_FADE * second), dtype=np.float32)
+    position, total, change = 0, 0.0, np.float32(0)
+    for block in blocks:
+        centred, start = np.empty_like(block), 0
+        while len(part := block[start : start + second - position]):
+            np.subtract(part, offset, out=centred[start : start + len(part)])
+            fading = fade[position : position + len(part)]
+            centred[start : start + len(fading)] += change * fading
+            start, position, total = start + len(part), position + len(part), total + part.sum(dtype=np.float64)
+            if position == second:
+                means.append(np.float32(total / second))
+                median = statistics.median_low(means)
+                position, total, change, offset = 0, 0.0, median - offset, median
+        yield centred

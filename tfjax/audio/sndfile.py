@@ -55,10 +55,13 @@ def _open(view: View, samples: Samples | None) -> soundfile.SoundFile:
     if not samples or not samples.overflows or not soundfile.check_format("RAW", file.subtype):
         return file
     with file:
-        usual = "LITTLE" if file.format.startswith("WAV") else "BIG"
-        endian = usual if file.endian == "FILE" else file.endian
         raw = view.part(samples.start, samples.stop)
-        return _Forward(raw, "r", file.samplerate, file.channels, file.subtype, endian, "RAW")
+        return _Forward(raw, "r", file.samplerate, file.channels, file.subtype, byte_order(file), "RAW")
+
+
+def byte_order(file: soundfile.SoundFile) -> str:
+    usual = "LITTLE" if file.format in ("WAV", "WAVEX", "RF64", "W64") else "BIG"
+    return usual if file.endian == "FILE" else file.endian
 
 
 def _handle(view: View) -> Any:

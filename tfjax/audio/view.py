@@ -21,6 +21,10 @@ class View:
         self.file, self.start, self.size, self.patch = file, start, max(stop - start, 0), patch
         self.position = 0
 
+    @classmethod
+    def of(cls, content: bytes) -> "View":
+        return cls(io.BufferedReader(io.BytesIO(content)), 0, len(content))  # type: ignore[type-var]
+
     def part(self, start: int, stop: int | None = None) -> "View":
         return View(self.file, self.start + start, self.start + (self.size if stop is None else min(stop, self.size)))
 

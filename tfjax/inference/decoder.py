@@ -13,7 +13,6 @@ import numpy as np
 
 from tfjax.data.events import Event
 from tfjax.recipes.base import Decoding, EventRules
-from tfjax.runtime.batching import overlapping
 
 FRAMES_AT_ONCE = 1024
 
@@ -32,6 +31,9 @@ def decode(
     groups = [reported] if decoding.exclusive and reported else [[index] for index in reported]
     tracks = [_Track(group, [rules[index] for index in group], step, decoding, level) for group in groups]
     longest_pause = max((track.pause for track in tracks), default=0)
+    # Nothing begins in a track while its labels' scores and onsets sum to no more than these, whatever the rounding.
+    members = np.array([[index in group for group in groups] for index in range(len(labels))], float)
+    quiet = np.array([[level], [decoding.onset_level]]) - 1e-5
 
     def as_event(sound: _Sound, label: int) -> Iterator[Event]:
         mean, least = float(sound.scores.max() / sound.frames), rules[label]
@@ -42,11 +44,11 @@ def decode(
 
     ended: list[tuple[int, int, int, _Sound]] = []
     origin, margin = 0, np.zeros((decoding.peak_frames, 2, len(labels)), np.float32)
-    pieces = overlapping(itertools.chain([margin], chunks, [margin]), FRAMES_AT_ONCE, 2 * len(margin))
+    pieces = _pieces(itertools.chain(chunks, [margin]), margin)
     for piece in itertools.chain(pieces, [None]):
-        highest = None if piece is None else piece.max(0)
-        for track in tracks:
-            if highest is not None and track.is_idle(highest):
+        stirred = [False] * len(tracks) if piece is None else (piece.max(0) @ members > quiet).any(0).tolist()
+        for track, is_stirred in zip(tracks, stirred, strict=True):
+            if not (is_stirred or track.open):
                 continue
             for sound in track.close() if piece is None else track.advance(origin, piece):
                 ended.append((sound.end, sound.start, track.labels[sound.scores.argmax()], sound))
@@ -56,6 +58,17 @@ def decode(
         while ended and (piece is None or ended[-1][0] < origin - longest_pause):
             *_, label, sound = ended.pop()
             yield from as_event(sound, label)
+
+
+def _pieces(chunks: Iterable[np.ndarray], margin: np.ndarray) -> Iterator[np.ndarray]:
+    """The frames as soon as they come, in pieces that have a margin on each side."""
+    held, overlap = margin, 2 * len(margin)
+    for chunk in chunks:
+        for start in range(0, len(chunk), FRAMES_AT_ONCE):
+            piece = np.concatenate([held, chunk[start : start + FRAMES_AT_ONCE]])
+            if len(piece) > overlap:
+                yield piece
+            held = piece[-overlap:]
 
 
 @dataclasses.dataclass
@@ -81,11 +94,6 @@ class _Track:
         self.spacing = math.ceil(min(rule.spacing for rule in rules) / step)
         self.lead = max(self.spacing, math.ceil(decoding.lead_seconds / step))
         self.open: _Sound | None = None
-
-    def is_idle(self, highest: np.ndarray) -> bool:
-        """Whether nothing can happen in a piece with these highest scores and onsets."""
-        score, onset = highest[:, self.labels].sum(1)
-        return not self.open and score <= self.level and onset <= self.decoding.onset_level
 
     def advance(self, origin: int, piece: np.ndarray) -> Iterator[_Sound]:
         """The sounds that end in a piece, whose frames run from `origin` and have a margin on each side."""

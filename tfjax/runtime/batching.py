@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -73,19 +73,3 @@ def in_groups(sizes: Sequence[int], most_items: int, most_size: int) -> Iterator
         if end - start == most_items or total >= most_size or end == len(sizes):
             yield slice(start, end)
             start, total = end, 0
-
-
-def overlapping(blocks: Iterable[np.ndarray], step: int, overlap: int = 0) -> Iterator[np.ndarray]:
-    """Pieces of `step + overlap` rows, each `step` after the last, and then whatever is left."""
-    held: list[np.ndarray] = []
-    count = 0
-    for block in blocks:
-        held.append(block)
-        count += len(block)
-        if count >= step + overlap:
-            rows = np.concatenate(held) if len(held) > 1 else block
-            for start in range(0, count - overlap - step + 1, step):
-                yield rows[start : start + step + overlap]
-            held, count = [rows[start + step :].copy()], count - start - step
-    if count:
-        yield np.concatenate(held)

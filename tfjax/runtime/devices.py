@@ -29,9 +29,11 @@ class Devices:
 
     Args:
         limit: How many devices to use on each host. None takes all that JAX sees.
+        alone: Whether to leave out the other hosts' devices, for work that this process does by itself.
     """
 
     limit: int | None = None
+    alone: bool = False
 
     def __post_init__(self) -> None:
         if self.limit is not None:
@@ -46,11 +48,16 @@ class Devices:
     @property
     def count(self) -> int:
         """The devices of all processes."""
-        return self.local_count * jax.process_count()
+        return self.local_count * self._hosts
+
+    @property
+    def _hosts(self) -> int:
+        return 1 if self.alone else jax.process_count()
 
     def pmap(self, function: Callable[..., Tree], **options: Any) -> Callable[..., Tree]:
         """`jax.pmap` over these devices, with the axis named `AXIS`."""
-        devices = [d for p in range(jax.process_count()) for d in jax.local_devices(p)[: self.local_count]]
+        processes = [jax.process_index()] if self.alone else range(jax.process_count())
+        devices = [d for p in processes for d in jax.local_devices(p)[: self.local_count]]
         return jax.pmap(function, AXIS, devices=devices, **options)
 
     def replicate(self, tree: Tree) -> Tree:
@@ -61,7 +68,7 @@ class Devices:
 
     def local_share(self, rows: np.ndarray) -> np.ndarray:
         """This process's part of a global batch, as `(local devices, rows for each, ...)`."""
-        return rows.reshape(jax.process_count(), self.local_count, -1, *rows.shape[1:])[jax.process_index()]
+        return rows.reshape(self._hosts, self.local_count, -1, *rows.shape[1:])[jax.process_index() % self._hosts]
 
     def map_rows(self, function: Callable[..., Tree], config: Hashable, *batch: Tree, shared: Tree = ()) -> Tree:
         """`function(config, *shared, *batch)`, with the batch's rows split over the devices.
@@ -69,7 +76,7 @@ class Devices:
         `shared` comes from `replicate`. Every process gives the whole batch and gets the whole result.
         """
         result = _mapper(self)(function, config, shared, jax.tree.map(self.local_share, batch))
-        result = first_copy(result) if jax.process_count() > 1 else jax.device_get(result)
+        result = first_copy(result) if self._hosts > 1 else jax.device_get(result)
         return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), result)
 
     def map_batches(self, function: Callable[[Batch], Tree], clips: Sequence[np.ndarray]) -> list[Tree]:
@@ -97,8 +104,11 @@ class Devices:
 
     def overlap(self, function: Callable[[Any], Tree], items: Iterable[Any]) -> Iterator[Tree]:
         """A lazy `map`, a few items ahead, so that reading, compiling and copying overlap with computing."""
-        if jax.process_count() > 1 or not has_room(2 * self.local_count):  # Hosts enter collectives in one order.
+        if self._hosts > 1:  # They must enter collectives in one order.
             yield from map(function, items)
+            return
+        if not has_room(2 * self.local_count):
+            yield from _one_at_a_time(function, items)
             return
         pending = collections.deque[Future]()
         with ThreadPoolExecutor(2) as pool:
@@ -108,6 +118,18 @@ class Devices:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+
+
+def _one_at_a_time(function: Callable[[Any], Tree], items: Iterable[Any]) -> Iterator[Tree]:
+    """Reads the next item during each call. None runs while the caller has a result, since it may compute too."""
+    running: Future | None = None
+    with ThreadPoolExecutor(1) as pool:
+        for item in items:
+            if running:
+                yield running.result()
+            running = pool.submit(function, item)
+        if running:
+            yield running.result()
 
 
 def first_copy(tree: Tree) -> Tree:
@@ -128,6 +150,6 @@ def from_first_process(tree: Tree) -> Tree:
 def _mapper(devices: Devices) -> Callable[..., Tree]:
     def call(function: Callable[..., Tree], config: Hashable, shared: Tree, batch: Tree) -> Tree:
         result = function(config, *shared, *batch)
-        return lax.all_gather(result, AXIS) if jax.process_count() > 1 else result
+        return lax.all_gather(result, AXIS) if devices._hosts > 1 else result
 
     return kept(devices.pmap(call, static_broadcasted_argnums=(0, 1)), "map_rows", statics=2, devices=devices.count)

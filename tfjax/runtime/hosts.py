@@ -2,18 +2,20 @@
 
 import contextlib
 import io
+import json
 import os
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
 from tfjax.errors import InputError
+from tfjax.runtime.batching import bucket_length
 from tfjax.runtime.devices import from_first_process, is_first_process
 
 Result = TypeVar("Result")
@@ -37,6 +39,13 @@ def on_first_process(work: Callable[[], Result]) -> Result | None:
 def largest_of_processes(number: int) -> int:
     """The largest of the numbers that the processes give, once all have given one."""
     return int(multihost_utils.process_allgather(np.int32(number)).max()) if jax.process_count() > 1 else number
+
+
+def of_every_process(content: Any) -> list[Any]:
+    """What each process gives, in the order of their ranks. It travels as JSON."""
+    text = json.dumps(content).encode()
+    padded = text.ljust(bucket_length(largest_of_processes(len(text))))  # So that few sizes are compiled.
+    return [json.loads(row.tobytes()) for row in multihost_utils.process_allgather(np.frombuffer(padded, np.uint8))]
 
 
 @contextlib.contextmanager

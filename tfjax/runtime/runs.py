@@ -103,7 +103,7 @@ class Run:
 
     def _record(self, folder: Path, description: Json, migrate: Migration | None) -> bool:
         if self.resume and (folder / DESCRIPTION).exists():
-            _require_same(folder, _saved_description(folder, migrate), description)
+            require_same(folder, _saved_description(folder, migrate), description)
             return (folder / CHECKPOINTS).exists()
         # In this order, no kill can leave old checkpoints under a new description.
         self.finish()
@@ -137,7 +137,7 @@ def _saved_description(folder: Path, migrate: Migration | None) -> Json:
     raise InputError(f"{printable(folder)} cannot be resumed: {cause}")
 
 
-def _require_same(folder: Path, saved: dict[str, Any], given: dict[str, Any]) -> None:
+def require_same(folder: Path, saved: dict[str, Any], given: dict[str, Any]) -> None:
     old, new = dict(_flatten(saved)), dict(_flatten(json.loads(json.dumps(given))))
     if changes := [f"{k} was {old.get(k)!r} and is now {new.get(k)!r}" for k in old | new if old.get(k) != new.get(k)]:
         raise InputError(f"{printable(folder)} cannot be resumed with other data or settings: {'; '.join(changes[:4])}")
