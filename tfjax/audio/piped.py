@@ -100,11 +100,10 @@ def _encoding(samples: Samples) -> Raw | None:
     """None where the samples are compressed."""
     try:
         with soundfile.SoundFile(samples.mended) as file:
-            return (
-                Raw(file.samplerate, file.channels, file.subtype, byte_order(file)) if file.subtype in WIDTHS else None
-            )
+            raw = Raw(file.samplerate, file.channels, file.subtype, byte_order(file))
     except soundfile.LibsndfileError:
         return None
+    return raw if raw.subtype in WIDTHS else None
 
 
 def _blocks(inlet: Inlet, raw: Raw, stated: float) -> Iterator[Block]:

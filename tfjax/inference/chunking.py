@@ -89,10 +89,9 @@ def cut(blocks: Iterable[np.ndarray], grid: Grid, caught_up: Callable[[], bool] 
             yield advance(grid.long)
         while caught_up and grid.settled(origin + count // grid.hop) - done >= grid.least and caught_up():
             yield advance(size_for(count // grid.hop))
-    while count > (size := size_for(count // grid.hop)) * grid.hop and grid.settled(origin + count // grid.hop) > done:
+    while count > (size := size_for(count // grid.hop)) * grid.hop:
         yield advance(size)
     if count:
-        size = size if count <= size * grid.hop else grid.long
         yield Chunk(_first(held, count), size * grid.hop, slice(done - origin, frame_count(count, grid.hop)))
 
 

@@ -15,7 +15,7 @@ from tfjax.recipes.base import Recipe, Weights
 
 
 def frames_in_place(classifier: Classifier, audio: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """As `Classifier.frames`, for rows of whole frames. Nothing sounds in digital silence."""
+    """The `(batch, frames, 2, labels)` scores and onsets of rows of whole frames. Digital silence scores zero."""
     model = (classifier.recipe, len(classifier.labels))
     return classifier.devices.map_rows(_of_chunks, model, audio, lengths, shared=classifier._shared)
 
