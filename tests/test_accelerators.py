@@ -12,7 +12,7 @@ from jax.sharding import AbstractMesh, AxisType, PartitionSpec
 import tfjax
 from tests.helpers import STORED
 from tfjax.recipes.base import RECIPES
-from tfjax.recipes.robust import training as robust
+from tfjax.recipes.robust import losses
 from tfjax.recipes.robust.backgrounds import Tables
 from tfjax.recipes.robust.crops import Crop
 from tfjax.runtime.devices import AXIS
@@ -63,7 +63,7 @@ def test_the_training_step_lowers_for_four_devices(name):
             tfjax.RobustRecipe(optimiser=tfjax.Optimiser(muon=True), window_frames=96),
             np.zeros((200, 128), np.float32),
         )
-        objective, ones = Objective(robust._loss, (recipe, 3), recipe.optimiser), np.ones(8, np.float32)
+        objective, ones = Objective(losses.network_loss, (recipe, 3), recipe.optimiser), np.ones(8, np.float32)
         examples = Crop(
             np.zeros((8, 13000), np.float32), ones, np.zeros((8, 2)), np.zeros((8, 4, 3)), ones > 0, ones > 0, ones
         )

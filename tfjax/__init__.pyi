@@ -4,6 +4,8 @@ from .data.events import Event as Event
 from .data.recording import Recording as Recording
 from .data.sources import read_corpus as read_corpus
 from .data.sources import read_noises as read_noises
+from .encoders.base import Encoder as Encoder
+from .encoders.whisper import Whisper as Whisper
 from .errors import InputError as InputError
 from .evaluation.evaluator import evaluate as evaluate
 from .evaluation.event_scores import score_events as score_events
@@ -32,6 +34,7 @@ from .recipes.classical.baselines import BaselineRecipe as BaselineRecipe
 from .recipes.classical.centrist import CentristRecipe as CentristRecipe
 from .recipes.fusion.recipe import FusionRecipe as FusionRecipe
 from .recipes.robust.config import Augmentation as Augmentation
+from .recipes.robust.config import EncoderHead as EncoderHead
 from .recipes.robust.front_end import BandPowers as BandPowers
 from .recipes.robust.recipe import RobustRecipe as RobustRecipe
 from .registry import register as register

@@ -2,9 +2,11 @@
 
 import dataclasses
 import itertools
+import time
 from typing import Any
 
 import jax
+import numpy as np
 
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
@@ -13,7 +15,7 @@ from tfjax.evaluation.thresholds import choose_decoding, hold_out
 from tfjax.inference.classifier import Classifier, load
 from tfjax.inference.migrations import migrate_run
 from tfjax.progress import log
-from tfjax.recipes.base import RECIPES, Decoding, Recipe
+from tfjax.recipes.base import RECIPES, Decoding, Recipe, decoding_of
 from tfjax.runtime.hosts import folder_of_first_process, on_first_process
 from tfjax.runtime.runs import Run
 from tfjax.text import printable, some_of
@@ -27,10 +29,12 @@ class Job:
     corpus: Corpus
     noises: Corpus | None
     seed: int
+    seconds_to_prepare: float = 0.0
 
     @classmethod
     def prepare(cls, recipe: Recipe, corpus: Corpus, noises: Corpus | None, seed: int) -> "Job":
         require_count(0, seed=seed)
+        started = time.monotonic()
         if noises is not None and not recipe.trains_in_noise:
             raise InputError(f"the {recipe.name} recipe trains on clean clips, so it takes no training noise")
         corpus = corpus.part("train")
@@ -42,7 +46,8 @@ class Job:
             )
         recipe = recipe.settled(corpus)
         noises = load_noises(noises, recipe.sample_rate) if noises else None
-        return cls(recipe, corpus.load(recipe.sample_rate, only_clips=recipe.streams), noises, seed)
+        corpus = corpus.load(recipe.sample_rate, only_clips=recipe.streams)
+        return cls(recipe, corpus, noises, seed, time.monotonic() - started)
 
     def description(self) -> dict[str, Any]:
         return {
@@ -58,20 +63,31 @@ class Job:
         }
 
     def fit(self, run: Run) -> Classifier:
-        """Trains. A recipe that detects then gets its thresholds from data that was held out."""
-        decoding = getattr(self.recipe, "decoding", None)
-        corpus, validation = hold_out(self.corpus, self.seed) if decoding and decoding.tune else (self.corpus, None)
-        weights = jax.device_get(self.recipe.fit(corpus, self.noises, self.seed, run))
+        """Trains. A recipe that detects gets its thresholds from data that is held out."""
+        started, decoding = time.monotonic() - self.seconds_to_prepare, decoding_of(self.recipe)
+        corpus, held_out = hold_out(self.corpus, self.seed) if decoding and decoding.tune else (self.corpus, None)
+        weights, draft = jax.device_get(self.recipe._fit_beside(corpus, held_out, self.noises, self.seed, run, started))
         digests = frozenset(recording.digest for recording in self.corpus.recordings if recording.digest)
         classifier = Classifier(self.recipe, self.corpus.labels, weights, digests, run.devices)
         if not decoding:
             return classifier
-        if validation:
-            decoding = choose_decoding(classifier, validation, self.noises, self.seed)
-        elif decoding.tune:
-            log.info("There is too little data to hold any out, so detection keeps its default thresholds")
+        score = "There is too little data to hold any out, so detection keeps its default thresholds"
+        if held_out:
+            unaware = dataclasses.replace(classifier, weights=draft)
+            decoding, f1 = choose_decoding(unaware, held_out, self.noises, self.seed)
+            score = _validation_score(unaware, held_out, f1)
         log.info("%s", _described(decoding, classifier.labels))
+        if decoding.tune:
+            log.info("%s", score)
         return dataclasses.replace(classifier, recipe=dataclasses.replace(self.recipe, decoding=decoding))  # type: ignore[type-var]
+
+
+def _validation_score(classifier: Classifier, held_out: Corpus, event_f1: float) -> str:
+    if not held_out.of_clips:
+        return f"Validation on {len(held_out)} held-out recordings: event F1 {event_f1:.3f}"
+    named = [classifier.labels[index] for index in classifier.probabilities(held_out.audio).argmax(1)]
+    accuracy = np.mean([label == clip.label for label, clip in zip(named, held_out.recordings, strict=True)])
+    return f"Validation on {len(held_out)} held-out clips: accuracy {accuracy:.1%}, event F1 in noise {event_f1:.3f}"
 
 
 def _described(decoding: Decoding, labels: tuple[str, ...]) -> str:

@@ -13,7 +13,7 @@ LINE_SECONDS = 10
 
 
 @contextlib.contextmanager
-def progress(task: str, total: float, done: int = 0) -> Iterator[Callable[[int], None]]:
+def progress(task: str, total: float) -> Iterator[Callable[[float], None]]:
     """Yields a function that advances a bar on a terminal, or an occasional line in a log. A total of 0 is unknown."""
     if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
         from rich.console import Console
@@ -21,14 +21,14 @@ def progress(task: str, total: float, done: int = 0) -> Iterator[Callable[[int],
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            identifier = bar.add_task(escape(task), total=total or None, completed=done)
+            identifier = bar.add_task(escape(task), total=total or None)
             yield lambda amount: bar.advance(identifier, amount)
         return
 
-    start: tuple[int, float] | None = None
-    shown = time.monotonic()
+    start: tuple[float, float] | None = None
+    done, shown = 0.0, time.monotonic()
 
-    def advance(amount: int) -> None:
+    def advance(amount: float) -> None:
         nonlocal done, start, shown
         done += amount
         now = time.monotonic()

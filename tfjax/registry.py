@@ -1,4 +1,4 @@
-"""Recipes and transforms by name.
+"""Recipes, transforms and encoders by name.
 
 A model folder holds only a name. The class behind it is built in, registered by the running program, or declared as
 an entry point by an installed package, so that opening a folder never chooses code to import.
@@ -53,20 +53,39 @@ class Named(Config):
             raise InputError(f"{kind.__name__} cannot be saved; give it a name of its own, and use tfjax.register")
 
 
+class Part(Named):
+    """A named config that is a field of another, so that its name is saved among its settings."""
+
+    def settings(self) -> dict[str, Any]:
+        """The name and every field, in the form that JSON takes."""
+        self.require_registered()
+        return {"name": self.name, **super().settings()}
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Any:
+        """The config that a model folder describes.
+
+        Args:
+            settings: What `settings` gave.
+        """
+        fields = dict(settings)
+        return super(Part, cls.registry[fields.pop("name")]).from_settings(fields)
+
+
 Kind = TypeVar("Kind", bound=type[Named])
 
 
 def register(kind: Kind) -> Kind:
-    """Makes your own recipe or transform known by its name, so that models that use it save and load.
+    """Makes your own recipe, transform or encoder known by its name, so that models that use it save and load.
 
     Args:
-        kind: A frozen dataclass that derives from `Recipe` or `Transform`, and sets the class attribute `name`.
+        kind: A frozen dataclass that derives from `Recipe`, `Transform` or `Encoder`, with a class attribute `name`.
 
     Returns:
         The class, so that this works as a decorator.
     """
     if not (isinstance(kind, type) and issubclass(kind, Named) and isinstance(getattr(kind, "name", None), str)):
-        raise InputError(f"{kind!r} must be a subclass of Recipe or Transform that sets the class attribute name")
+        raise InputError(f"{kind!r} must be a subclass of Recipe, Transform or Encoder that sets its name")
     if "__dataclass_params__" not in vars(kind) or not vars(kind)["__dataclass_params__"].frozen:
         raise InputError(f"{kind.__name__} needs @dataclasses.dataclass(frozen=True), below @tfjax.register")
     registry = kind.registry

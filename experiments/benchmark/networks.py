@@ -21,7 +21,8 @@ from tfjax.recipes.robust.front_end import BandPowers
 from tfjax.recipes.robust.network import TimeResNet
 from tfjax.recipes.robust.recipe import RobustRecipe
 from tfjax.runtime.devices import Devices, Tree, first_copy
-from tfjax.training.loop import STEPS_PER_CALL, compiled_steps, initial_state
+from tfjax.training.examples import STEPS_PER_CALL
+from tfjax.training.loop import compiled_steps, initial_state
 from tfjax.training.optimiser import Optimiser
 from tfjax.training.step import Minibatch, Objective
 

@@ -72,14 +72,32 @@ def test_every_window_holds_its_brief_event_where_the_targets_say_and_recorded_n
     assert (truth.onsets[np.arange(64), active.argmax(1), 0] == 1).mean() > 0.9 and truth.onsets.sum(1).max() < 3
 
 
-def test_nothing_is_drawn_from_outside_the_annotated_spans():
-    recording = tfjax.Recording("a", [(1, 1.1, "a")], annotated=[(0.5, 2)], samples=noise(64000), sample_rate=16000)
-    recording.samples[40000:50000] = 1e6
-    corpus = tfjax.Corpus([recording])
-    shares = tfjax.Augmentation(background_share=0.5, foreign_share=0, variety=1)
+def test_what_is_not_annotated_is_context_and_teaches_nothing():
+    sound = 0.01 * noise(160_000)
+    sound[16000:19200] += tone(5000, 3200)
+    sound[22400:25600] += tone(3000, 3200)  # Nobody has judged this one.
+    corpus = tfjax.Corpus(
+        [tfjax.Recording("a", [(1, 1.2, "a")], annotated=[(1, 1.2)], samples=sound, sample_rate=16000)]
+    )
+    shares = tfjax.Augmentation(**ALONE | dict(background_share=0.5, anywhere_share=1))
     with tape.Tape.blank() as blank:
-        source = Crops(tfjax.RobustRecipe(augmentation=shares).settled(corpus), Takes(blank, corpus, 16000), 1, 0)
-        assert 1 < abs(source.draw(np.zeros(200, int), np.random.default_rng(0).random(200)).samples).max() < 1e3
+        recipe = tfjax.RobustRecipe(DEFAULT, augmentation=shares, window_frames=FRAMES).settled(corpus)
+        crop = Crops(recipe, Takes(blank, corpus, 16000), 1, 0).draw(
+            np.zeros(64, int), np.random.default_rng(0).random(64)
+        )
+    _, truth = mixer(True, recorded_share=1)(crop)
+    assert truth.mask.all() and truth.active.any((1, 2)).all() and truth.labelled.all()
+    assert (truth.marked & ~truth.active[..., 0]).sum(1).max() <= 2 < truth.marked.sum(1).mean()
+
+
+def test_held_out_clips_are_drawn_apart_from_the_others():
+    kept, held = (tfjax.Corpus.from_arrays([tone(f, 6400)], ["a"], 16000).load(16000) for f in (1000, 3000))
+    recipe = tfjax.RobustRecipe(DEFAULT, augmentation=tfjax.Augmentation(**ALONE)).settled(kept)
+    with tape.Tape.blank() as blank:
+        both = Crops(recipe, Takes(blank, kept, 16000, held), 1, 0)
+        for source, pitches in ((both.among(False), {1000}), (both.among(True), {3000}), (both, {1000, 3000})):
+            samples = source.draw(np.arange(8) % 2, np.arange(8) / 8).samples
+            assert set(abs(np.fft.rfft(samples, 16000)).argmax(1)) == pitches
 
 
 def test_a_class_keeps_its_band_unless_it_can_be_heard_in_a_narrower_one():

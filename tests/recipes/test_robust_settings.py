@@ -70,7 +70,7 @@ def test_a_threshold_is_the_best_for_f1_and_then_rises_against_false_events():
     matched, wrong = np.where(THRESHOLDS <= 0.8, 1000, 0), np.where(THRESHOLDS < 0.4, 500, 0)
     counts = np.stack([matched, matched + wrong, np.full(len(matched), 1000)], 1)[None]
     false = np.where(THRESHOLDS < 0.75, 9, 0)[None]
-    assert [THRESHOLDS[_best_thresholds(counts, false, most)[0]] for most in (10, 1)] == [0.7, 0.75]
+    assert [THRESHOLDS[_best_thresholds(counts, false, most, None)[0]] for most in (10, 1)] == [0.7, 0.75]
 
 
 def test_training_never_sees_the_recordings_that_choose_the_thresholds():

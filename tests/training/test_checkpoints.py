@@ -8,7 +8,8 @@ import pytest
 from tests.training.processes import checkpoints, finish, start, wait_for, weights
 from tests.training.worker import corpus
 from tfjax import InputError, Run, train
-from tfjax.training.loop import Examples, fit
+from tfjax.training.examples import Examples
+from tfjax.training.loop import fit
 from tfjax.training.optimiser import Optimiser
 from tfjax.training.step import Objective
 

@@ -11,7 +11,7 @@ import tfjax
 from tests.helpers import relative_error
 from tests.training import worker
 from tests.training.processes import checkpoints, finish, start, start_pair, wait_for, weights
-from tfjax.training.loop import Examples, _batches
+from tfjax.training.examples import Examples, dealer
 from tfjax.training.optimiser import Optimiser
 
 ROUNDING = 1e-5
@@ -69,8 +69,8 @@ def test_hosts_stop_resume_and_refuse_together(tmp_path):
 def test_an_epoch_holds_every_example_once(size):
     optimiser = Optimiser(batch_size=11)
     steps = optimiser.steps_per_epoch(size)
-    [(batch, count)] = _batches(Examples.of(np.arange(size)), optimiser, 0, steps, 0, tfjax.Devices(1))
-    indices = batch.indices[0, :count]
+    batch = dealer(size, optimiser, 0, tfjax.Devices(1))(0, Examples.of(np.arange(size)).fetch)
+    indices = batch.indices[0, :steps]
     assert sorted(indices[indices >= 0]) == list(range(size)) and np.ptp((indices >= 0).sum(1)) <= 1
 
 

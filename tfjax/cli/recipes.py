@@ -15,6 +15,8 @@ from tfjax.recipes.base import RECIPES, Recipe
 SETTINGS = (
     "features",
     "epochs",
+    "minutes",
+    "encoder",
     "sample_rate",
     "hop_seconds",
     "fmin",
@@ -37,6 +39,10 @@ def define_settings(values: FlagValues) -> None:
     flags.DEFINE_list("features", None, text, flag_values=values)
     text = "Passes over the data, for robust and fusion. Default: chosen from the size of the data."
     flags.DEFINE_integer("epochs", None, text, lower_bound=1, flag_values=values)
+    text = "For robust: the time that training may take, in place of --epochs."
+    flags.DEFINE_float("minutes", None, text, flag_values=values)
+    text = "For robust: a pretrained encoder to add, such as openai/whisper-tiny: its name on the hub, or its folder."
+    flags.DEFINE_string("encoder", None, text, flag_values=values)
     text = "The rate that the model runs at; files are resampled to it. Default: from the data for robust."
     flags.DEFINE_integer("sample_rate", None, text, MIN_SAMPLE_RATE, MAX_SAMPLE_RATE, flag_values=values)
     text = "For robust: the seconds between frames. Default: from the lengths of the events."

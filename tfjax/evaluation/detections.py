@@ -70,14 +70,14 @@ def compare(recording: Recording, seconds: float, found: Sequence[Event], candid
     return Detections(
         recording.name,
         sum(end - start for start, end in heard),
-        _starting_in(true, annotated),
-        _starting_in(found, annotated),
-        _starting_in(candidates, annotated),
+        starting_in(true, annotated),
+        starting_in(found, annotated),
+        starting_in(candidates, annotated),
         {label: score_segments(*pair) for label, pair in cut.items()},
     )
 
 
-def _starting_in(events: Sequence[Event], spans: Sequence[Span]) -> list[Event]:
+def starting_in(events: Sequence[Event], spans: Sequence[Span]) -> list[Event]:
     return sorted(event for event in events if parts_within((event.start, event.start), spans))
 
 

@@ -14,17 +14,22 @@ from tfjax.augment.noise import coloured_noises
 from tfjax.data.corpus import Corpus
 from tfjax.data.events import Event
 from tfjax.data.recording import Recording
+from tfjax.data.spans import merged
+from tfjax.evaluation.detections import starting_in
 from tfjax.evaluation.event_scores import EventScores, score_events
 from tfjax.evaluation.scenes import make_scenes
 from tfjax.inference.classifier import Classifier
 from tfjax.inference.decoder import decode
 from tfjax.inference.stream import frame_scores
-from tfjax.progress import log
 from tfjax.recipes.base import Decoding
 
 THRESHOLDS = np.arange(2, 20) / 20
-LEVELS, ONSET_LEVELS, ONSET_WEIGHTS = (0.15, 0.3), (0.5, 0.25), (0.4, 0.0)
+# The values to try.
+FOR_CLIPS = {"level": (0.15, 0.3), "onset_level": (0.5, 0.25), "onset_weight": (0.4, 0.0)}
+FOR_RECORDINGS = {"level": (0.15, 0.3), "onset_level": (0.15, 0.35), "memory_weight": (0.4, 0.0)}
 ONSET_BONUS = 0.03  # Needing an onset is worth this much F1, since it rejects steady noises that resemble a class.
+CHANCE = 0.25  # Over the root of the number of events, it is the F1 that a change of setting may gain by luck.
+TRUSTED_EVENTS = 200  # The best threshold for so many events counts as much as the usual one.
 HELD_OUT_CLIPS, HELD_OUT_RECORDINGS = 0.1, 0.12
 LEAST_CLIPS, LEAST_EVENTS = 10, 20  # In a class that gives up a clip, and in what a threshold is chosen on.
 SCENE_EVENTS, SCENE_SNRS, FOREIGN_SOUNDS = 100, (10, 0), 200
@@ -63,29 +68,35 @@ def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus | None]:
     return corpus.having(kept), corpus.having(dataclasses.replace(r, split=None) for r in validation)
 
 
-def choose_decoding(classifier: Classifier, validation: Corpus, noises: Corpus | None, seed: int) -> Decoding:
-    """The levels and each label's threshold that give the best event F1, with few false events in distractors."""
+def choose_decoding(
+    classifier: Classifier, validation: Corpus, noises: Corpus | None, seed: int
+) -> tuple[Decoding, float]:
+    """The levels and each label's threshold that give the best event F1, with few false events in distractors.
+
+    That F1 comes second.
+    """
     base, trials = classifier.recipe.decoding, list(_trials(classifier, validation, noises, seed))
     assert base is not None
     step = classifier.recipe.hop / classifier.sample_rate
     minutes = sum(len(chunk) for trial in trials if trial.is_foreign for chunk in trial.chunks) * step / 60
     rules = tuple(dataclasses.replace(rule, threshold=float(THRESHOLDS[0])) for rule in base.rules)
     results = []
-    for level, onset_level, onset_weight in itertools.product(LEVELS, ONSET_LEVELS, ONSET_WEIGHTS):
-        decoding = dataclasses.replace(
-            base, rules=rules, level=level, onset_level=onset_level, onset_weight=onset_weight
-        )
+    grid = FOR_CLIPS if validation.of_clips else FOR_RECORDINGS
+    for values in itertools.product(*grid.values()):
+        decoding = dataclasses.replace(base, rules=rules, **dict(zip(grid, values, strict=True)))  # type: ignore[arg-type]
         counts, false = _sweep(trials, classifier.labels, step, decoding)
-        chosen = _best_thresholds(counts, false, FALSE_PER_MINUTE * minutes)
-        results.append((EventScores(*counts[np.arange(len(chosen)), chosen].sum(0)).f1, decoding, chosen))
-    f1, decoding, chosen = max(
-        results, key=lambda result: round(result[0] + ONSET_BONUS * (result[1].onset_weight > 0), 2)
-    )
-    log.info(
-        "Event F1 on the %d held-out %s: %.3f", len(validation), "clips" if validation.of_clips else "recordings", f1
-    )
+        usual = None if validation.of_clips else base.rules[0].threshold
+        chosen = _best_thresholds(counts, false, FALSE_PER_MINUTE * minutes, usual)
+        scores = EventScores(*counts[np.arange(len(chosen)), chosen].sum(0))
+        if validation.of_clips:
+            merit = round(scores.f1 + ONSET_BONUS * (decoding.onset_weight > 0), 2)
+        else:
+            changes = sum(getattr(base, name) != value for name, value in zip(grid, values, strict=True))
+            merit = scores.f1 - changes * CHANCE / math.sqrt(max(counts[:, 0, 2].sum(), 1))
+        results.append((merit, scores.f1, decoding, chosen))
+    _, f1, decoding, chosen = max(results, key=lambda result: result[0])
     each = zip(itertools.cycle(base.rules), THRESHOLDS[chosen].tolist())
-    return dataclasses.replace(decoding, rules=tuple(dataclasses.replace(rule, threshold=t) for rule, t in each))
+    return dataclasses.replace(decoding, rules=tuple(dataclasses.replace(rule, threshold=t) for rule, t in each)), f1
 
 
 def _trials(classifier: Classifier, validation: Corpus, noises: Corpus | None, seed: int) -> Iterator[Trial]:
@@ -116,10 +127,8 @@ def _sweep(
     for trial in trials:  # They are laid end to end, so that one matching serves them all.
         events = decode(trial.chunks, labels, step, decoding, None)
         for listed, some in ((true, trial.recording.events), (alarms if trial.is_foreign else found, events)):
-            for event in some:
-                if event.label not in decoding.background and any(
-                    a <= event.start <= b for a, b in trial.recording.annotated
-                ):
+            for event in starting_in(list(some), merged(trial.recording.annotated)):
+                if event.label not in decoding.background:
                     listed[event.label].append(event._replace(start=origin + event.start, end=origin + event.end))
         origin += sum(map(len, trial.chunks)) * step + 1
 
@@ -130,12 +139,19 @@ def _sweep(
     return np.array(counts), np.array([[len(above(alarms[label], t)) for t in THRESHOLDS] for label in labels])
 
 
-def _best_thresholds(counts: np.ndarray, false: np.ndarray, most_false: float) -> np.ndarray:
-    """Each label's index into THRESHOLDS. One with few events takes the best for all labels together."""
+def _best_thresholds(counts: np.ndarray, false: np.ndarray, most_false: float, usual: float | None) -> np.ndarray:
+    """Each label's index into THRESHOLDS. One with few events takes the best for all labels together.
+
+    That one leans to the `usual` threshold, where there is one: a few recordings say little about the next.
+    """
     total = counts.sum(0)
-    common = _among_best(_f1(total))
+    lean = 0.7 if usual is None else 0.4  # Clips have shown no real distractors, so a high threshold is safer.
+    common = _among_best(_f1(total), lean)
+    if usual is not None:
+        trust = total[0, 2] / (total[0, 2] + TRUSTED_EVENTS)
+        common = int(abs(THRESHOLDS - (usual + trust * (THRESHOLDS[common] - usual))).argmin())
     others = total[common] - counts[:, common]
-    own = np.array([_among_best(_f1(rest + one)) for rest, one in zip(others, counts, strict=True)])
+    own = np.array([_among_best(_f1(rest + one), lean) for rest, one in zip(others, counts, strict=True)])
     events = counts[:, 0, 2]
     chosen = np.rint(common + (own - common) * events / (events + 5 * LEAST_EVENTS)).astype(int)
     # The label with the most false events gives way first, and none so far that it misses a tenth of its own.
@@ -149,10 +165,10 @@ def _best_thresholds(counts: np.ndarray, false: np.ndarray, most_false: float) -
     return chosen
 
 
-def _among_best(f1: np.ndarray) -> int:
-    """Of the thresholds that are about equally good, a high one, since new recordings hold new distractors."""
+def _among_best(f1: np.ndarray, lean: float) -> int:
+    """Of the thresholds that are about equally good, the one this share of the way up."""
     best = np.flatnonzero(f1 >= f1.max() - 0.01)
-    return int(best[len(best) * 7 // 10])
+    return int(best[int(len(best) * lean + 1e-9)])
 
 
 def _f1(counts: np.ndarray) -> np.ndarray:

@@ -3,14 +3,14 @@
 import abc
 import dataclasses
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from jax import Array
 
 from tfjax.configs import Count, NonNegative, Positive, Range, Seconds
 from tfjax.errors import InputError
-from tfjax.registry import Named, Registry
+from tfjax.registry import Part, Registry
 from tfjax.signal import cochleogram, cqt, scales, stft
 from tfjax.signal.regions import HOLDOFF
 from tfjax.signal.tiling import Kernel, run_kernel
@@ -20,7 +20,7 @@ TRANSFORMS = Registry("feature", "tfjax.features", {name: f"{__name__}:{kind}" f
 
 
 @dataclasses.dataclass(frozen=True)
-class Transform(Named, abc.ABC):
+class Transform(Part, abc.ABC):
     """The base of a time-frequency transform that `Fusion` and `BandPowers` take among their `features`.
 
     A subclass is a frozen dataclass with a class attribute `name`, and defines `frequencies` and `power`. Its fields
@@ -65,21 +65,6 @@ class Transform(Named, abc.ABC):
             return self.power(tile, sample_rate, window_length, hop)[:, margin : margin + count]
 
         return Kernel(of_tile, hop, margin * hop, margin * hop, width=4 * window_length)
-
-    def settings(self) -> dict[str, Any]:
-        """The name and every field, in the form that JSON takes."""
-        self.require_registered()
-        return {"name": self.name, **super().settings()}
-
-    @classmethod
-    def from_settings(cls, settings: dict[str, Any]) -> Any:
-        """The transform that a model folder describes.
-
-        Args:
-            settings: What `settings` gave.
-        """
-        fields = dict(settings)
-        return super(Transform, TRANSFORMS[fields.pop("name")]).from_settings(fields)
 
 
 class _Tiled(Transform):

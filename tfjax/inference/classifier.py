@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -120,30 +119,14 @@ class Classifier:
         with lock_folder(Path(folder)):
             write_model(Path(folder), Model(self.recipe, self.labels, self.weights, self.trained_on), overwrite)
 
-    def frames(self, audio: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """The `frames` and `onsets` of `apply`, as `(batch, frames, 2, labels)`, computed on the devices.
-
-        Args:
-            audio: `(batch, samples)` at `sample_rate`. The number of devices must divide the batch.
-            lengths: Each row's samples.
-        """
-        return self.devices.map_rows(_of_frames, (self.recipe, len(self.labels)), audio, lengths, shared=self._shared)
-
     @functools.cached_property
     def _shared(self) -> Tree:
         return self.devices.replicate((self.weights,))
 
 
-# Each takes a part of `apply`. The compiler drops the work that only the rest needs.
+# It takes a part of `apply`. The compiler drops the work that only the rest needs.
 def _of_clips(model: tuple[Recipe, int], weights: Weights, audio: Array, lengths: Array) -> Outputs:
     return Outputs(*apply_model(*model, weights, audio, lengths)[:2])
-
-
-def _of_frames(model: tuple[Recipe, int], weights: Weights, audio: Array, lengths: Array) -> Array:
-    outputs = apply_model(*model, weights, audio, lengths)
-    if outputs.frames is None:
-        raise InputError(f"this {model[0].name} model gives no frames")
-    return jnp.stack([outputs.frames, jnp.zeros_like(outputs.frames) if outputs.onsets is None else outputs.onsets], 2)
 
 
 def load(folder: str | Path, devices: Devices | None = None) -> Classifier:

@@ -34,12 +34,20 @@ def decode(
     # Nothing begins in a track while its labels' scores and onsets sum to no more than these, whatever the rounding.
     members = np.array([[index in group for group in groups] for index in range(len(labels))], float)
     quiet = np.array([[level], [decoding.onset_level]]) - 1e-5
+    recent: list[list[tuple[int, float]]] = [[] for _ in labels]  # Each label's events, likeliest first, by their ends.
 
     def as_event(sound: _Sound, label: int) -> Iterator[Event]:
         mean, least = float(sound.scores.max() / sound.frames), rules[label]
         probability = mean ** (1 - decoding.onset_weight) * sound.onset**decoding.onset_weight
-        long_enough = (sound.end - sound.start) * step >= least.shortest
-        if long_enough and probability >= (least.threshold if threshold is None else threshold):
+        if (sound.end - sound.start) * step < least.shortest:
+            return
+        earlier = recent[label]
+        earlier[:] = [
+            (end, p) for end, p in earlier if p > probability and (sound.end - end) * step <= decoding.memory_seconds
+        ]
+        earlier.append((sound.end, probability))
+        probability += decoding.memory_weight * (earlier[0][1] - probability)
+        if probability >= (least.threshold if threshold is None else threshold):
             yield Event(sound.start * step, min(sound.end, origin - 1) * step, labels[label], probability)
 
     ended: list[tuple[int, int, int, _Sound]] = []
@@ -110,7 +118,8 @@ class _Track:
                 yield from self.close()
             # A sound that is under way when the recording starts needs no onset.
             sound = self.open = self.open or _Sound(now, now, np.zeros(len(self.labels)), onset=float(now == 0))
-            if peaks[first] and not sound.has_peak:  # A score begins to rise ahead of its onset.
+            # A score begins to rise ahead of its onset, and of two close onsets the stronger is the true one.
+            if peaks[first] and (not sound.has_peak or onsets[margin + first] > sound.onset):
                 sound.start, sound.has_peak = now, True
             sound.end, sound.frames = origin + last, sound.frames + last - first
             sound.scores += scores[first:last].sum(0, dtype=float)

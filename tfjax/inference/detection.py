@@ -13,6 +13,7 @@ from tfjax.inference.decoder import decode
 from tfjax.inference.searching import Found, Search, file_scores
 from tfjax.inference.stream import frame_scores, live_scores
 from tfjax.progress import progress
+from tfjax.recipes.base import decoding_of
 
 DECIMALS = 4  # Of a probability. Further ones would show how the audio was cut and batched.
 
@@ -110,7 +111,7 @@ def events_in(classifier: Classifier, scores: Iterable[np.ndarray], threshold: f
 
 
 def require_detector(classifier: Classifier, threshold: float | None = None) -> None:
-    if not getattr(classifier.recipe, "decoding", None):
+    if not decoding_of(classifier.recipe):
         raise InputError(f"a {classifier.recipe.name} model scores no frames; detection needs --recipe=robust")
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"threshold={threshold} must be from 0 to 1")

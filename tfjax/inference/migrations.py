@@ -35,7 +35,7 @@ UNSAVED_1: dict[str, Json] = {
         },
         "augmentation": {
             **dict.fromkeys(("anywhere_share", "foreign_share", "paste_share", "mains_share", "narrow_share"), 0.0),
-            **dict.fromkeys(("paste_db", "recorded_clean_share", "recorded_snr_bonus"), 0.0),
+            **dict.fromkeys(("paste_db", "recorded_paste_share", "recorded_clean_share", "recorded_snr_bonus"), 0.0),
             "embedded_background": 0.3,
             "snr_skew": 1.5,
             "loudest_distractor": 5.0,
@@ -56,6 +56,13 @@ UNSAVED_1: dict[str, Json] = {
         "fade_share": 1.0,
         **dict.fromkeys(("background", "exclusive", "shortest_event", "longest_pause")),
         "label_frames": 256,
+        "overlap_share": 0.5,
+        "channel_dropout": 0.0,
+        **dict.fromkeys(("minutes", "encoder")),
+        "encoder_head": {
+            **{"width": 128, "dilations": [1], "dropout": 0.1, "tuning_rate": 0.05},
+            "optimiser": {"batch_size": 32, "learning_rate": 4e-3, "weight_decay": 0.2, "muon": True},
+        },
         "segmentation": {
             "active": 0.9,
             "longest_pause": 0.3,
@@ -67,6 +74,7 @@ UNSAVED_1: dict[str, Json] = {
             "rules": [{"threshold": 0.9, "shortest": 0.0, "longest_pause": 0.5, "spacing": 0.0}],
             **{"exclusive": False, "level": 0.9, "chunk_seconds": 32.0, "context_seconds": 3.0, "tune": False},
             **{"onset_level": 1.0, "onset_weight": 0.0, "peak_frames": 1, "lead_seconds": 0.0},
+            **{"memory_weight": 0.0, "memory_seconds": 5.0},
         },
     },
     "fusion": {

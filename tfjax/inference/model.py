@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from tfjax.errors import InputError
-from tfjax.recipes.base import Outputs, Recipe, Weights
+from tfjax.recipes.base import Outputs, Recipe, Weights, decoding_of
 from tfjax.runtime.batching import SHORTEST_BUCKET
 from tfjax.runtime.keeping import Entry, is_keeping, shapes_of
 from tfjax.signal.arrays import checked_lengths, require_floating
@@ -58,7 +58,7 @@ def require_fit(recipe: Recipe, classes: int, weights: Weights) -> None:
         raise InputError(f"its settings and its {classes} labels do not fit its weights: {cause}") from error
     if outputs.probabilities.shape != (1, classes):
         raise InputError(f"it has {classes} labels, and its weights give {outputs.probabilities.shape[-1]} outputs")
-    if (decoding := getattr(recipe, "decoding", None)) and len(decoding.rules) not in (1, classes):
+    if (decoding := decoding_of(recipe)) and len(decoding.rules) not in (1, classes):
         raise InputError(f"it has {classes} labels, and its decoding has rules for {len(decoding.rules)}")
     if entry and (origins := entry.prepare()):
         entry.write(origins, True)

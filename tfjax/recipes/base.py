@@ -78,6 +78,9 @@ class Decoding(Config):
         chunk_seconds: The length of recording that is scored in one call.
         context_seconds: What the model also hears on each side of a chunk.
         tune: Whether training holds data out, and chooses the levels and the thresholds on it.
+        memory_weight: What calls once calls again, so an event's probability moves this share of the way up to that
+            of its label's likeliest recent event.
+        memory_seconds: How long an event stays recent.
     """
 
     rules: tuple[EventRules, ...] = (EventRules(),)
@@ -91,6 +94,8 @@ class Decoding(Config):
     chunk_seconds: Seconds = 30.72
     context_seconds: Seconds = 1.536
     tune: bool = True
+    memory_weight: Share = 0.0
+    memory_seconds: Seconds = 5.0
 
 
 class Windowing(NamedTuple):
@@ -102,6 +107,13 @@ class Windowing(NamedTuple):
     size: int  # In frames, like the others.
     step: int
     margin: int  # The frames at each end of a window whose scores come from its neighbour alone.
+
+
+class Fitted(NamedTuple):
+    """What training gives where some data is held out."""
+
+    weights: Weights  # They may have learnt from that data too.
+    draft: Weights  # Like them, but they have not. Scores and thresholds are measured on these.
 
 
 class Recipe(Named, abc.ABC):
@@ -156,6 +168,18 @@ class Recipe(Named, abc.ABC):
             run: The devices, and the folder for checkpoints.
         """
 
+    def _fit_beside(
+        self,
+        corpus: Corpus,
+        held_out: Corpus | None,  # noqa: ARG002
+        noises: Corpus | None,
+        seed: int,
+        run: Run,
+        started: float,  # noqa: ARG002
+    ) -> Fitted:
+        """`fit`, for a recipe that makes use of held-out data, or of the `time.monotonic` at which the job began."""
+        return Fitted(weights := self.fit(corpus, noises, seed, run), weights)
+
     @abc.abstractmethod
     def apply(self, weights: Weights, audio: Array, lengths: Array, classes: int) -> Outputs:
         """Scores clips, as a pure JAX function. A clip's result must not depend on its padding or its batch.
@@ -166,3 +190,8 @@ class Recipe(Named, abc.ABC):
             lengths: `(batch,)`, each clip's samples. It is at least 1.
             classes: The number of labels.
         """
+
+
+def decoding_of(recipe: Recipe) -> Decoding | None:
+    """How a recipe detects, or None where it cannot."""
+    return getattr(recipe, "decoding", None)

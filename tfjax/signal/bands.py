@@ -23,6 +23,15 @@ def _mel_edges(sample_rate: float, bands: int, fmin: float, fmax: float | None) 
     return np.where(mels < 15, mels / 0.015, 1000 * np.exp((mels - 15) * _LOG_STEP))
 
 
+def mel_filters(
+    hertz: np.ndarray, sample_rate: float, bands: int, fmin: float = 0.0, fmax: float | None = None
+) -> np.ndarray:
+    """`(frequencies, bands)`: triangles of unit area, taken at `hertz`."""
+    edges = _mel_edges(sample_rate, bands, fmin, fmax)
+    triangles = [np.interp(hertz, edges[k : k + 3], [0, 2 / (edges[k + 2] - edges[k]), 0]) for k in range(bands)]
+    return np.stack(triangles, axis=1)
+
+
 def mel_frequencies(
     *, sample_rate: float = SAMPLE_RATE, bands: int = MEL_BANDS, fmin: float = 0.0, fmax: float | None = None
 ) -> np.ndarray:
@@ -66,10 +75,8 @@ def mel_spectrogram(
     >>> mel_spectrogram(np.zeros(16000), n_fft=400, hop=160, bands=40).shape
     (101, 40)
     """
-    edges = _mel_edges(sample_rate, bands, fmin, fmax)
     bins = spectrogram_frequencies(sample_rate=sample_rate, n_fft=n_fft)
-    triangles = [np.interp(bins, edges[k : k + 3], [0, 2 / (edges[k + 2] - edges[k]), 0]) for k in range(bands)]
-    weights = np.stack(triangles, axis=1).astype(audio.dtype)
+    weights = mel_filters(bins, sample_rate, bands, fmin, fmax).astype(audio.dtype)
     return run_kernel(power_kernel(n_fft, hop, "hann").then(lambda power: matmul(power, weights)), audio, lengths)
 
 

@@ -12,31 +12,35 @@ import jax
 import numpy as np
 
 from tfjax.errors import InputError
-from tfjax.progress import progress
+from tfjax.progress import log, progress
 from tfjax.runtime.checkpoints import Journal
 from tfjax.runtime.devices import Devices, Tree, first_copy, from_first_process
 from tfjax.runtime.hosts import largest_of_processes, on_first_process
 from tfjax.runtime.runs import Run
-from tfjax.training.optimiser import Optimiser
+from tfjax.training.course import UNKNOWN, Course
+from tfjax.training.examples import STEPS_PER_CALL, Examples, Fetch, dealer
 from tfjax.training.step import Minibatch, Objective, State, train_steps
 
-STEPS_PER_CALL = 12
+VALIDATION_BATCHES = 8
+PACING_SHARE, MOST_PACING_SECONDS = 0.15, 30  # Of a timed run, over which its pace is measured.
+TIMED_WARMUP = 48
 
 
-class Examples(NamedTuple):
-    """Training data. `fetch(indices, draws)` gives a tree of arrays whose leading axes are those of `indices`.
+class Plan(NamedTuple):
+    """How long a run with a `Course` lasts.
 
-    `draws` holds a uniform number for each example, for choices made on the host, such as where to crop.
-    `constants` is put on every device once.
+    Held-out data can end the run early, and is then learnt too, in the cool-down.
     """
 
-    size: int
-    fetch: Callable[[np.ndarray, np.ndarray], Tree]
-    constants: Tree = ()
+    steps: int | None  # The most. With None, the run ends at `deadline`.
+    deadline: float | None = None  # As `time.monotonic` counts.
+    held_out: Fetch | None = None  # Gives the examples to validate on.
+    everything: Fetch | None = None  # Gives the examples of the cool-down.
 
-    @classmethod
-    def of(cls, *arrays: np.ndarray, constants: Tree = ()) -> "Examples":
-        return cls(len(arrays[0]), lambda indices, _: tuple(array[indices] for array in arrays), constants)
+
+class Trained(NamedTuple):
+    variables: Tree
+    draft: Tree  # An average over the steps before the cool-down, which has never met the held-out data.
 
 
 class Interrupted(KeyboardInterrupt):
@@ -48,42 +52,85 @@ class Interrupted(KeyboardInterrupt):
 
 
 def fit(
-    objective: Objective,
-    variables: Tree,
-    examples: Examples,
-    epochs: int,
-    seed: int,
-    run: Run,
-    stage: str = "loss",
+    objective: Objective, variables: Tree, examples: Examples, epochs: int, seed: int, run: Run, stage: str = "loss"
 ) -> Tree:
-    """Trains `variables["params"]`, and returns the variables as NumPy arrays."""
-    devices, journal = run.devices, run.journal(stage)
-    steps = epochs * objective.optimiser.steps_per_epoch(examples.size)
+    """Trains `variables["params"]` through one cycle of the learning rate. Returns the variables as NumPy arrays."""
+    plan = Plan(epochs * objective.optimiser.steps_per_epoch(examples.size))
+    return _train(objective, initial_state(objective, variables, seed), examples, plan, seed, run, stage).variables
+
+
+def fit_to_plan(
+    objective: Objective, variables: Tree, examples: Examples, plan: Plan, seed: int, run: Run, stage: str = "loss"
+) -> Trained:
+    """`fit`, along a `Course`."""
+    course = Course.of(plan.steps) if plan.steps else Course(TIMED_WARMUP, UNKNOWN, UNKNOWN)
     state = initial_state(objective, variables, seed)
+    state = state._replace(average=state.variables["params"], course=course.as_arrays())
+    state = _train(objective, state, examples, plan, seed, run, stage)
+    return Trained(state.variables, {**state.variables, "params": state.average})
+
+
+def _train(
+    objective: Objective, state: State, examples: Examples, plan: Plan, seed: int, run: Run, stage: str
+) -> State:
+    devices, journal = run.devices, run.journal(stage)
     if run.resume:
         state = from_first_process(on_first_process(lambda: journal and journal.restore(state)) or state)
-    step = int(state.step)
+    step, course = int(state.step), state.course
+    steps = int(course.steps if course else plan.steps or 0)
     if journal:
         journal.start_log(step)
     state, constants = devices.replicate(state), devices.replicate(examples.constants)
-    batches = _batches(examples, objective.optimiser, step, steps, seed, devices)
-    saved_at = time.monotonic()
+    deal, pace = dealer(examples.size, objective.optimiser, seed, devices), _Pace(plan.deadline)
 
-    with _deferred_signals(run.folder is not None) as signals, progress("Training", steps, step) as advance:
-        upcoming = next(batches, None)
-        while upcoming:
-            batch, count = upcoming
-            scalars = (np.full(devices.local_count, n, np.int32) for n in (count, steps, max(signals, default=0)))
-            state, *report = compiled_steps(devices)(objective, state, constants, batch, *scalars)
-            upcoming = next(batches, None)  # While the devices work.
+    def batches(first: int) -> Minibatch:
+        return deal(
+            first, plan.everything if plan.everything and course and first >= course.cooling else examples.fetch
+        )
+
+    def call(state: State, batch: Minibatch, count: int) -> tuple[State, Tree, Tree]:
+        scalars = (np.full(devices.local_count, n, np.int32) for n in (count, steps, max(signals, default=0)))
+        return compiled_steps(devices)(objective, state, constants, batch, *scalars)
+
+    def validation_error(fetch: Fetch) -> float:
+        """Steps past the end have a learning rate of 0, so the compiled step also validates, on a copy."""
+        copy = first_copy(state)
+        copy = copy._replace(variables={**copy.variables, "params": copy.average}, step=np.int32(UNKNOWN))
+        _, history, _ = call(devices.replicate(copy), deal(0, fetch), VALIDATION_BATCHES)
+        return float(first_copy(history)[:VALIDATION_BATCHES, 2].mean())
+
+    saved_at = time.monotonic()
+    with _deferred_signals(run.folder is not None) as signals, progress("Training", 1) as advance:
+        batch, shown = batches(step) if step < steps else None, 0.0
+        while batch and step < steps:
+            count = min(STEPS_PER_CALL, steps - step)
+            state, *report = call(state, batch, count)
+            batch = batches(step + count) if step + count < steps else None  # While the devices work.
             history, stop = first_copy(report)
             if journal:
-                journal.append_log((step + 1 + i, *row) for i, row in enumerate(history[:count]))
+                journal.append_log((step + 1 + i, *row) for i, row in enumerate(history[:count, :2]))
             if len(broken := np.flatnonzero(~np.isfinite(history[:count, 0]))):
                 raise _diverged(step + 1 + broken[0], journal)
             step += count
-            advance(count)
-            if journal and (stop or step == steps or time.monotonic() - saved_at >= run.checkpoint_seconds):
+
+            # A new course takes effect after the batches that have been fetched, as it does in a resumed run.
+            before, soonest = course, step + STEPS_PER_CALL
+            if course and steps == UNKNOWN and (budget := pace.budget(step, bool(stop))):
+                course = course.lasting(budget, soonest)
+            elif course and plan.held_out and course.is_due(step, STEPS_PER_CALL):
+                error = validation_error(plan.held_out)
+                log.debug("Validation error at step %d: %.4f", step, error)
+                course = course.after(step, error, soonest)
+            if course and course is not before:
+                course = course.as_arrays()
+                state = state._replace(course=devices.replicate(course))
+                if course.steps < steps != UNKNOWN:
+                    log.info("Validation has stopped improving, so training ends at step %d", course.steps)
+            was_open, steps = steps == UNKNOWN, int(course.steps) if course else steps
+
+            advance(step / steps - shown)
+            shown, is_due = step / steps, was_open or time.monotonic() - saved_at >= run.checkpoint_seconds
+            if journal and (stop or step == steps or (is_due and steps != UNKNOWN)):
                 journal.save(_finite(first_copy(state), step, journal), step)
                 saved_at = time.monotonic()
             if stop:
@@ -92,7 +139,27 @@ def fit(
         agreed = largest_of_processes(max(signals, default=0))
     if number := agreed or max(signals, default=0):
         raise Interrupted(number, step)
-    return _finite(first_copy(state.variables), step, journal)
+    return _finite(first_copy(state), step, journal)
+
+
+class _Pace:
+    """Turns a deadline into steps. The first call is not timed, since it compiles."""
+
+    def __init__(self, deadline: float | None) -> None:
+        self.deadline = deadline or 0.0
+        self.first: tuple[int, float] | None = None
+
+    def budget(self, step: int, now_or_never: bool) -> int:
+        """The steps that fit, by the first process's clock, or 0 while it is too soon to tell."""
+        now, steps = time.monotonic(), 0
+        start, then = self.first = self.first or (step, now)
+        if now >= self.deadline:
+            steps = step
+        elif step > start and (
+            now_or_never or now - then >= min(PACING_SHARE * (self.deadline - then), MOST_PACING_SECONDS)
+        ):
+            steps = min(step + int((self.deadline - now) * (step - start) / (now - then)), UNKNOWN - 1)
+        return int(from_first_process(np.int32(steps)))
 
 
 def initial_state(objective: Objective, variables: Tree, seed: int) -> State:
@@ -106,36 +173,10 @@ def compiled_steps(devices: Devices) -> Callable[..., Tree]:
     return devices.pmap(train_steps, static_broadcasted_argnums=0, donate_argnums=1)
 
 
-def _batches(
-    examples: Examples, optimiser: Optimiser, start: int, steps: int, seed: int, devices: Devices
-) -> Iterator[tuple[Minibatch, int]]:
-    """This process's share of `STEPS_PER_CALL` batches at a time, and how many of them are wanted.
-
-    An epoch's examples are dealt evenly over its batches, so that batch norm never meets a tiny last one.
-    """
-    per_epoch = optimiser.steps_per_epoch(examples.size)
-    width = -(-min(optimiser.batch_size, examples.size) // devices.count) * devices.count
-
-    @functools.lru_cache(maxsize=1)
-    def deal(epoch: int) -> tuple[np.ndarray, np.ndarray]:
-        rng = np.random.default_rng([seed, 3, epoch])
-        order = np.full(per_epoch * width, -1, np.int32)
-        order[: examples.size] = rng.permutation(examples.size)
-        return order.reshape(width, per_epoch), rng.random(examples.size)[order].reshape(width, per_epoch)
-
-    for first in range(start, steps, STEPS_PER_CALL):
-        columns = [[x[:, s % per_epoch] for x in deal(s // per_epoch)] for s in range(first, first + STEPS_PER_CALL)]
-        indices, draws = (devices.local_share(np.stack(x, 1)).swapaxes(1, 2) for x in zip(*columns, strict=True))
-        yield (
-            Minibatch(examples.fetch(np.maximum(indices, 0), draws), indices),
-            min(STEPS_PER_CALL, steps - first),
-        )
-
-
-def _finite(tree: Tree, step: int, journal: Journal | None) -> Tree:
-    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(tree)):
+def _finite(state: State, step: int, journal: Journal | None) -> State:
+    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves((state.variables, state.optimiser))):
         raise _diverged(step, journal)
-    return tree
+    return state
 
 
 def _diverged(step: int, journal: Journal | None) -> InputError:

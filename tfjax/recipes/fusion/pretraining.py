@@ -8,7 +8,8 @@ from tfjax.models.dnn import DNN, RBM, join_along_time
 from tfjax.models.layers import Training
 from tfjax.runtime.devices import Tree
 from tfjax.runtime.runs import Run
-from tfjax.training.loop import Examples, fit
+from tfjax.training.examples import Examples
+from tfjax.training.loop import fit
 from tfjax.training.optimiser import Optimiser
 from tfjax.training.step import Objective
 

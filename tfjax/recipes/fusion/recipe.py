@@ -23,7 +23,8 @@ from tfjax.recipes.fusion.pretraining import pretrain
 from tfjax.runtime.devices import Tree
 from tfjax.runtime.runs import Run
 from tfjax.signal.arrays import divide
-from tfjax.training.loop import Examples, fit
+from tfjax.training.examples import Examples
+from tfjax.training.loop import fit
 from tfjax.training.optimiser import Optimiser
 from tfjax.training.step import Objective
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from tfjax.augment.shares import NoiseShares
 from tfjax.configs import Config, Count, NonNegative, PartShare, Positive, Range, Seconds, Share
+from tfjax.encoders.base import Encoder
 from tfjax.errors import InputError
 from tfjax.recipes.base import Decoding
 from tfjax.recipes.robust.front_end import BandPowers
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from tfjax.recipes.robust.network import TimeResNet
 
 Frames = Annotated[int, Range(1, 8192)]
+WIDTH, DILATIONS = 160, (1, 3, 9, 1)  # For clips of many classes, and while they are open.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,9 +36,10 @@ class Augmentation(Config):
         faintest_onset: Below this SNR, an event's extent cannot be heard, and is not trained on.
         embedded_share: Examples whose noise fills the window, as in a recording, and not only the clip's length.
         embedded_background: The same among the examples with no event.
-        paste_share: The share of embedded or annotated examples that get a second sound.
+        paste_share: The share of embedded examples that get a second sound.
         paste_db: The most that its level differs from the first's.
         recorded_clean_share: `clean_share` for windows of annotated recordings, which have noise of their own.
+        recorded_paste_share: `paste_share` for those windows, where events may overlap.
         recorded_snr_bonus: Added to their SNR.
         mains_share: The share of the noise that has mains hum.
         narrow_share: Above 16 kHz, the examples that lose their upper bands, as a recording at a lower rate has.
@@ -64,7 +67,8 @@ class Augmentation(Config):
     embedded_background: Share = 0.6
     paste_share: Share = 0.4
     paste_db: NonNegative = 6.0
-    recorded_clean_share: Share = 0.5
+    recorded_clean_share: Share = 0.3
+    recorded_paste_share: Share = 0.8
     recorded_snr_bonus: float = 16.0
     mains_share: Share = 0.08
     narrow_share: Share = 0.4
@@ -104,6 +108,35 @@ class Segmentation(Config):
 
 
 @dataclasses.dataclass(frozen=True)
+class EncoderHead(Config):
+    """The small network that reads a pretrained encoder's tokens, and how the two are trained.
+
+    Args:
+        width: The channels of its residual layers.
+        dilations: One residual layer for each.
+        dropout: The share of its embedding that is dropped in training.
+        optimiser: The batch size and the learning rate.
+        tuning_rate: The learning rate of the encoder's tuned layers, as a share of that.
+    """
+
+    width: Count = 128
+    dilations: tuple[Frames, ...] = (1,)
+    dropout: PartShare = 0.1
+    optimiser: Optimiser = dataclasses.field(default_factory=lambda: Optimiser(32, 4e-3, 0.2, muon=True))
+    tuning_rate: NonNegative = 0.05
+
+    def network(self, classes: int) -> "TimeResNet":
+        """The Flax module.
+
+        Args:
+            classes: The number of labels.
+        """
+        from tfjax.recipes.robust.network import TimeResNet  # Flax is slow to import, and only tracing needs it.
+
+        return TimeResNet(classes, 0, self.width, self.dilations, 1, 1, 1, True, self.dropout)
+
+
+@dataclasses.dataclass(frozen=True)
 class RobustSettings(Config):
     """The fields of `RobustRecipe`, which explains them."""
 
@@ -111,8 +144,8 @@ class RobustSettings(Config):
     epochs: Count | None = None
     optimiser: Optimiser | None = None
     augmentation: Augmentation = dataclasses.field(default_factory=Augmentation)
-    width: Count = 160
-    dilations: tuple[Frames, ...] = (1, 3, 9, 1)
+    width: Count | None = None
+    dilations: tuple[Frames, ...] | None = None
     dropout: PartShare = 0.1
     label_smoothing: PartShare = 0.1
     sharpness: Positive = 1.8
@@ -130,10 +163,19 @@ class RobustSettings(Config):
     shortest_event: NonNegative | None = None
     longest_pause: NonNegative | None = None
     decoding: Decoding | None = None
+    channel_dropout: PartShare | None = None
+    minutes: Positive | None = None
+    encoder: str | Encoder | None = None
+    encoder_head: EncoderHead = dataclasses.field(default_factory=EncoderHead)
+    overlap_share: Annotated[float, Range(0.05, 0.5)] = 0.5
     segmentation: Segmentation | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.epochs and self.minutes:
+            raise InputError("choose one of epochs and minutes")
+        if self.encoder == "":
+            raise InputError("encoder is empty; give a name such as openai/whisper-tiny, or a folder")
         if self.front_end.bins % self.patch:
             raise InputError(f"bins={self.front_end.bins} must be a multiple of {self.patch}")
         for name in ("window_frames", "label_frames"):
@@ -149,6 +191,12 @@ class RobustSettings(Config):
     def hop(self) -> int:
         """The samples between frames."""
         return self.front_end.hop
+
+    @property
+    def window_step(self) -> int:
+        """The frames from one window of a recording to the next."""
+        assert self.window_frames
+        return self.window_frames - max(int(self.overlap_share * self.window_frames + 1e-6), 1)
 
     @property
     def frame_multiple(self) -> int:
@@ -167,11 +215,12 @@ class RobustSettings(Config):
         return TimeResNet(
             classes,
             bins,
-            self.width,
-            self.dilations,
+            self.width or WIDTH,
+            DILATIONS if self.dilations is None else self.dilations,
             self.stride,
             self.patch,
             self.patch_maps,
             self.segmentation is None,
             self.dropout,
+            self.channel_dropout or 0.0,
         )

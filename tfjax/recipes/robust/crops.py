@@ -1,6 +1,7 @@
 """The choice of what each training example holds. It runs on the host, which reads the windows from the tape."""
 
 import bisect
+import copy
 import math
 import random
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ FOREIGN_SAMPLES = 2**25
 FOREIGN_COMPANIONS = 0.25  # The share of the sounds pasted over an event that are foreign.
 COMMONEST_NARROW = 0.6  # The share of narrow examples that are cut as at 16 kHz.
 MOST_REPEATS = 32
+RECORDED_VARIATION = 2  # Windows of recordings get milder noise than clips do, so more of them can change speed.
 
 
 class Crop(NamedTuple):
@@ -27,10 +29,23 @@ class Crop(NamedTuple):
     samples: Array
     speed: Array
     span: Array  # The first frame that it fills, and one past the last.
-    events: Array  # Rows of onset, offset and class. Spare rows have the class -1.
+    events: Array  # Rows of onset, offset and class. Spare rows have the class -1, and others may have UNANNOTATED.
     is_distractor: Array  # Only the envelope of its samples is used.
     is_recorded: Array  # It has a background of its own.
     cutoff: Array  # The share of the band that it keeps.
+
+
+class Pool(NamedTuple):
+    """The takes that examples are drawn from."""
+
+    anchors: list[tuple[Take, list[float]]]  # An epoch's events.
+    spans: list[tuple[Take, int, int]]  # The annotated spans of its recordings.
+    ends: list[int]  # Their lengths, summed.
+
+    @classmethod
+    def of(cls, takes: list[Take], classes: int, window: int) -> "Pool":
+        spans = [(take, *span) for take in takes for span in take.annotated]
+        return cls(_anchors(takes, classes, window), spans, np.cumsum([b - a for _, a, b in spans]).tolist())
 
 
 class Crops:
@@ -38,18 +53,25 @@ class Crops:
 
     def __init__(self, settings: RobustSettings, takes: Takes, classes: int, seed: int) -> None:
         assert settings.window_frames and settings.augmentation.variety is not None
-        self.settings, self.takes, self.frames = settings, takes, settings.window_frames
+        self.settings, self.takes, self.frames, self.classes = settings, takes, settings.window_frames, classes
         self.change = settings.augmentation.variety * settings.augmentation.speed_change
         self.varied_share = settings.augmentation.variety * settings.augmentation.varied_share
         self.length = math.ceil(self.frames * settings.hop * math.exp(self.change)) + 2
-        self.anchors = _anchors(takes.all, classes, self.frames * settings.hop)
-        self.size, self.lowest_cutoffs = len(self.anchors), takes.lowest_cutoffs()
-        self.recorded = [take for take in takes.all if not take.is_clip]
-        self.ends = np.cumsum([take.length for take in self.recorded]).tolist()
-        self.most_events = 3 + 2 * max(_most_within(take.events, self.length) for take in takes.all)
+        self.pool = Pool.of(takes.all, classes, self.frames * settings.hop)
+        self.size, self.lowest_cutoffs = len(self.pool.anchors), takes.lowest_cutoffs()
+        self.most_events = 3 + 2 * max(_most_within(take.marks, self.length) for take in takes.all)
         seconds = min(max(self.length / settings.sample_rate, 0.4), 1.5)
         count = min(int(FOREIGN_SAMPLES / seconds / settings.sample_rate), 64 * self.size)
         self.foreign = [takes.clip(x) for x in foreign_sounds(count, settings.sample_rate, seconds, [seed, 14])]
+
+    def among(self, held_out: bool) -> "Crops | None":
+        """The same, from the takes that are held out or from the others. None if those have no event."""
+        takes = [take for take in self.takes.all if take.is_held_out == held_out]
+        if not any(len(take.events) for take in takes):
+            return None
+        some = copy.copy(self)
+        some.pool = Pool.of(takes, self.classes, self.frames * self.settings.hop)
+        return some
 
     def draw(self, indices: np.ndarray, draws: np.ndarray) -> Crop:
         samples = np.zeros((indices.size, self.length), np.float32)
@@ -66,7 +88,8 @@ class Crops:
         """Writes one example's samples and events, and returns the rest of it."""
         shares, hop = self.settings.augmentation, self.settings.hop
         assert shares.background_share is not None
-        speed = math.exp(rng.uniform(-self.change, self.change)) if rng.random() < self.varied_share else 1.0
+        varied_share = self.varied_share * (RECORDED_VARIATION if self.pool.spans else 1)
+        speed = math.exp(rng.uniform(-self.change, self.change)) if rng.random() < varied_share else 1.0
         reach, is_background = self.frames * hop * speed, rng.random() < shares.background_share
         take, moment, kind = *self._event(index, rng), "event"
         if is_background:
@@ -80,7 +103,7 @@ class Crops:
         events = [] if kind == "empty" else [self._lay(out, take, start, 1.0)]
         first, last = (0, reach) if embedded else (-start, take.length - start)
 
-        if kind in ("event", "foreign") and (embedded or not take.is_clip) and rng.random() < shares.paste_share:
+        if kind in ("event", "foreign") and (embedded or not take.is_clip) and rng.random() < self._paste_share(take):
             other, moment = self._companion(is_background, rng)
             start = round(moment - reach * rng.random())
             start = start if other.is_clip else min(max(start, 0), max(other.length - self.length, 0))
@@ -90,14 +113,19 @@ class Crops:
         span = math.floor(first / hop / speed), math.floor(last / hop / speed) + 1
         return speed, *span, kind == "distractor", not take.is_clip, self._cutoff(rows, rng)
 
+    def _paste_share(self, take: Take) -> float:
+        shares, decoding = self.settings.augmentation, self.settings.decoding
+        return shares.paste_share if take.is_clip or (decoding and decoding.exclusive) else shares.recorded_paste_share
+
     def _event(self, index: int, rng: random.Random) -> tuple[Take, float]:
         """A take, and a moment in one of its events."""
-        take, row = self.anchors[index]
+        anchors = self.pool.anchors
+        take, row = anchors[index] if index < len(anchors) else rng.choice(anchors)
         return take, _loud_moment(take, rng) if take.is_clip else rng.uniform(max(row[0], 0), row[1])
 
     def _background(self, take: Take, moment: float, rng: random.Random) -> tuple[Take, float, str]:
         shares = self.settings.augmentation
-        if self.recorded and rng.random() < shares.anywhere_share:
+        if self.pool.spans and rng.random() < shares.anywhere_share:
             return *self._anywhere(rng), "event"
         kind = rng.random()
         if kind < shares.foreign_share or not take.is_clip:
@@ -109,13 +137,13 @@ class Crops:
         assert self.settings.decoding
         if is_background or self.settings.decoding.exclusive or rng.random() < FOREIGN_COMPANIONS:
             return self._foreign(rng)
-        if self.recorded and rng.random() < 0.5:
+        if self.pool.spans and rng.random() < 0.5:
             return self._anywhere(rng)
         return self._event(rng.randrange(self.size), rng)
 
     def _anywhere(self, rng: random.Random) -> tuple[Take, float]:
-        take = self.recorded[bisect.bisect(self.ends, rng.randrange(self.ends[-1]))]
-        return take, rng.uniform(0, take.length)
+        take, first, last = self.pool.spans[bisect.bisect(self.pool.ends, rng.randrange(self.pool.ends[-1]))]
+        return take, rng.uniform(first, last)
 
     def _foreign(self, rng: random.Random) -> tuple[Take, float]:
         return (take := rng.choice(self.foreign)), _loud_moment(take, rng)
@@ -127,7 +155,7 @@ class Crops:
             out[first - start : last - start] += np.float32(gain * take.gain) * self.takes.tape.read(
                 take.start + first, last - first
             )
-        events = take.events[: np.searchsorted(take.events[:, 0], start + len(out))]
+        events = take.marks[: np.searchsorted(take.marks[:, 0], start + len(out))]
         return events[events[:, 1] >= start] - (start, start, 0)
 
     def _cutoff(self, events: np.ndarray, rng: random.Random) -> float:
@@ -137,7 +165,11 @@ class Crops:
             return 1.0
         lower = SAMPLE_RATE if rng.random() < COMMONEST_NARROW else SAMPLE_RATE * (rate / SAMPLE_RATE) ** rng.random()
         hertz = lower / 2 * rng.uniform(0.9, 1)
-        return 2 * hertz / rate if hertz > self.lowest_cutoffs[events[:, 2].astype(int)].max(initial=0) else 1.0
+        return (
+            2 * hertz / rate
+            if hertz > self.lowest_cutoffs[events[events[:, 2] >= 0, 2].astype(int)].max(initial=0)
+            else 1.0
+        )
 
 
 def _anchors(takes: list[Take], classes: int, window: int) -> list[tuple[Take, list[float]]]:

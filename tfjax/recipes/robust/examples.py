@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from tfjax.augment.draws import Draws
@@ -16,34 +17,58 @@ from tfjax.recipes.robust.backgrounds import Tables, background
 from tfjax.recipes.robust.config import RobustSettings
 from tfjax.recipes.robust.crops import Crop
 from tfjax.recipes.robust.front_end import band_powers, network_input
+from tfjax.recipes.robust.takes import UNANNOTATED
 from tfjax.signal.arrays import SAMPLE_RATE
 from tfjax.signal.levels import mean_square, noise_amplitude
+
+EQUALISER_BANDS = 512
 
 
 class Truth(NamedTuple):
     mask: Array  # The frames that the example fills.
     active: Array  # (steps, classes): where each class sounds.
     onsets: Array  # (steps, classes): 1 at an onset, and falling to 0 around it.
-    marked: Array  # The network's steps for which those two can be known from the sound.
+    marked: Array  # The network's steps for which those two can be known from the sound and the annotations.
+    labelled: Array  # Whether the window's label is known: it holds an event, or is all annotated.
 
 
 def make_examples(
     settings: RobustSettings, classes: int, tables: Tables, crops: Crop, keys: Array
 ) -> tuple[Array, Truth]:
     """The network's input for each crop."""
-    front_end, augmentation = settings.front_end, settings.augmentation
-    hertz = front_end.frequencies()
+    front_end = settings.front_end
+    audio, truth, colour, hidden = _mixtures(settings, classes, tables, crops, keys, front_end.frequencies())
+    powers = band_powers(front_end, audio, None)[:, : settings.window_frames] * colour[:, None]
+    return network_input(powers, truth.mask, front_end) * ~hidden[:, None, None], truth
+
+
+def make_sounds(
+    settings: RobustSettings, classes: int, tables: Tables, crops: Crop, keys: Array
+) -> tuple[Array, Truth]:
+    """The same examples as `(batch, frames, hop)` samples, for an encoder, which has a front end of its own."""
+    assert settings.window_frames
+    hertz = np.linspace(0, settings.sample_rate / 2, EQUALISER_BANDS)
+    audio, truth, colour, hidden = _mixtures(settings, classes, tables, crops, keys, hertz)
+    spectrum = jnp.fft.rfft(audio)
+    bands = np.linspace(0, EQUALISER_BANDS - 1, spectrum.shape[1]).round().astype(int)
+    audio = jnp.fft.irfft(spectrum * (jnp.sqrt(colour) * ~hidden)[:, bands], audio.shape[1])
+    return audio.reshape(len(audio), settings.window_frames, -1), truth
+
+
+def _mixtures(
+    settings: RobustSettings, classes: int, tables: Tables, crops: Crop, keys: Array, hertz: np.ndarray
+) -> tuple[Array, Truth, Array, Array]:
+    """Each example's samples and truth, and at `hertz` its colour and its hidden band."""
+    augmentation = settings.augmentation
 
     def one(crop: Crop, key: Array) -> tuple[Array, Truth, Array, Array]:
         draw = Draws(key)
         audio, truth = mix_window(settings, classes, tables, crop, draw)
         colour = random_equaliser(draw, hertz, deviation_db=augmentation.equaliser_db)
-        hidden = draw.chance(augmentation.hidden_share) & random_band(draw, 2 * hertz / front_end.rate)
+        hidden = draw.chance(augmentation.hidden_share) & random_band(draw, 2 * hertz / settings.sample_rate)
         return audio, truth, colour, hidden
 
-    audio, truth, colour, hidden = jax.vmap(one)(crops, keys)
-    powers = band_powers(front_end, audio, None)[:, : settings.window_frames] * colour[:, None]
-    return network_input(powers, truth.mask, front_end) * ~hidden[:, None, None], truth
+    return jax.vmap(one)(crops, keys)
 
 
 def mix_window(settings: RobustSettings, classes: int, tables: Tables, crop: Crop, draw: Draws) -> tuple[Array, Truth]:
@@ -66,17 +91,19 @@ def mix_window(settings: RobustSettings, classes: int, tables: Tables, crop: Cro
     if settings.sample_rate > SAMPLE_RATE:
         sound = low_pass(sound, crop.cutoff)
 
-    active, onsets = _targets(settings, classes, crop.events)
+    active, onsets, unknown = _targets(settings, classes, crop.events)
     inside = mask.reshape(-1, settings.stride).any(1)
-    marked = inside & (~active.any(1) | clean | (snr >= augmentation.faintest_onset))
-    return sound, Truth(mask, active & inside[:, None], onsets, marked)
+    marked = inside & ~unknown & (~active.any(1) | clean | (snr >= augmentation.faintest_onset))
+    active &= inside[:, None]
+    return sound, Truth(mask, active, onsets, marked, active.any() | ~unknown.any())
 
 
-def _targets(settings: RobustSettings, classes: int, events: Array) -> tuple[Array, Array]:
+def _targets(settings: RobustSettings, classes: int, events: Array) -> tuple[Array, Array, Array]:
     onset, offset, target = events.T
     member, half = jax.nn.one_hot(target.astype(jnp.int32), classes), settings.stride / 2
     middle = jnp.arange(0, settings.window_frames or 0, settings.stride)[:, None] + half - 0.5  # Of each step.
     # Even a point in time lasts as long as its onset's mark.
     sounding = (middle + half > onset) & (middle < jnp.maximum(offset, onset + settings.onset_frames))
     near = jnp.clip(1.5 - abs(middle - onset) / settings.onset_frames, 0, 1)
-    return sounding.astype(member.dtype) @ member > 0, jnp.minimum(near @ member, 1)
+    unknown = ((target == UNANNOTATED) & (middle - half > onset) & (middle + half < offset)).any(1)
+    return sounding.astype(member.dtype) @ member > 0, jnp.minimum(near @ member, 1), unknown

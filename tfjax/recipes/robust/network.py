@@ -24,6 +24,7 @@ class TimeResNet(nn.Module):
     patch_maps: int
     marks_classes: bool  # Otherwise it marks only whether any event sounds.
     dropout_rate: float = 0.0
+    channel_dropout: float = 0.0  # In the residual layers, for a whole window at once.
 
     @nn.compact
     def __call__(
@@ -35,11 +36,14 @@ class TimeResNet(nn.Module):
         batch, steps = len(x), x.shape[1] // self.stride
         inside = mask.reshape(batch, steps, self.stride).any(-1, keepdims=True)
         x = x.reshape(batch, steps, -1, x.shape[-1])
-        patches = x[..., : self.bins].reshape(batch, steps, -1, self.bins // self.patch, self.patch).swapaxes(2, 3)
-        maps = nn.relu(dense(self.patch_maps)(patches.reshape(batch, steps, self.bins // self.patch, -1)))
-        x = dense(self.width)(jnp.concatenate([y.reshape(batch, steps, -1) for y in (maps, x[..., self.bins :])], -1))
-        for dilation in self.dilations:
-            y = jnp.pad(nn.relu(nn.RMSNorm()(x)) * inside, [(0, 0), (dilation, dilation), (0, 0)])
+        if self.bins:
+            patches = x[..., : self.bins].reshape(batch, steps, -1, self.bins // self.patch, self.patch).swapaxes(2, 3)
+            maps = nn.relu(dense(self.patch_maps)(patches.reshape(batch, steps, self.bins // self.patch, -1)))
+            x = jnp.concatenate([y.reshape(batch, steps, -1) for y in (maps, x[..., self.bins :])], -1)
+        x = dense(self.width)(x.reshape(batch, steps, -1))
+        for layer, dilation in enumerate(self.dilations, 1):
+            kept = dropout(jnp.ones((batch, 1, self.width)), self.channel_dropout, training, layer)
+            y = jnp.pad(nn.relu(nn.RMSNorm()(x)) * kept * inside, [(0, 0), (dilation, dilation), (0, 0)])
             # A convolution of three taps, as one matrix product, whose gradient is fast on a CPU.
             x += dense(self.width)(jnp.concatenate([y[:, k * dilation :][:, :steps] for k in range(3)], axis=-1))
         x = nn.relu(dense(2 * self.width)(nn.RMSNorm()(x))) * inside

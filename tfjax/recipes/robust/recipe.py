@@ -1,13 +1,15 @@
 """The default recipe: a network over band powers, trained in noise that it synthesises as it goes."""
 
 import dataclasses
+import time
 from typing import Self
 
 from jax import Array
 
 from tfjax.data.corpus import Corpus
+from tfjax.encoders.hub import find_encoder
 from tfjax.errors import InputError, require_choice
-from tfjax.recipes.base import Outputs, Recipe, Weights, Windowing
+from tfjax.recipes.base import Fitted, Outputs, Recipe, Weights, Windowing
 from tfjax.recipes.robust.config import RobustSettings
 from tfjax.recipes.robust.scoring import score
 from tfjax.recipes.robust.survey import settle
@@ -20,11 +22,12 @@ class RobustRecipe(RobustSettings, Recipe):
 
     Args:
         front_end: The features and the sample rate.
-        epochs: Passes over the data. None takes 1,000 to 7,500 steps, by the number of clips or of classes.
+        epochs: Exactly so many passes over the data. None sizes the run by the data, and ends it early once
+            validation stops improving.
         optimiser: The batch size and the learning rate. None takes Muon, on 64 clips or 32 windows of recordings.
         augmentation: The noise and variation that it trains under.
-        width: The channels of the residual layers.
-        dilations: One residual layer for each.
+        width: The channels of the residual layers. None takes 96 to 160, by the number of classes.
+        dilations: One residual layer for each. None reaches further for annotated recordings than for clips.
         dropout: The share of the embedding that is dropped in training.
         label_smoothing: The share of each target that is spread over all classes.
         sharpness: Scales the logits, so that the probabilities are calibrated.
@@ -42,6 +45,11 @@ class RobustRecipe(RobustSettings, Recipe):
         shortest_event: In seconds. None follows each class's events.
         longest_pause: The silence that ends an event, in seconds. None follows each class's events.
         decoding: How frames become events. Training replaces it from the data, unless its `tune` is False.
+        channel_dropout: The share of each residual layer's channels that is dropped. None follows `variety`.
+        minutes: The time that training may take, in place of `epochs`.
+        encoder: A pretrained encoder to fuse with the network: its name on the Hugging Face hub, or its folder.
+        encoder_head: What is trained on top of it.
+        overlap_share: The share of a window that the next one hears again, in detection.
         segmentation: Set only in a model of format 1, whose network marks no classes.
     """
 
@@ -53,8 +61,8 @@ class RobustRecipe(RobustSettings, Recipe):
     def windowing(self) -> Windowing | None:
         if self.window_frames is None or self.segmentation:
             return None
-        half = self.window_frames // 2
-        return Windowing(self.window_frames, half, int(half * (1 - self.fade_share) / 2))
+        overlap = self.window_frames - self.window_step
+        return Windowing(self.window_frames, self.window_step, int(overlap * (1 - self.fade_share) / 2))
 
     def settled(self, corpus: Corpus) -> Self:
         if self.background is not None:
@@ -66,15 +74,21 @@ class RobustRecipe(RobustSettings, Recipe):
         given = self.decoding if self.decoding and not (self.decoding.tune or self.segmentation) else None
         if given and len(given.rules) not in (1, len(corpus.labels)):
             raise InputError(f"decoding has rules for {len(given.rules)} labels, and the data has {len(corpus.labels)}")
-        return settle(dataclasses.replace(self, segmentation=None, decoding=given), corpus, background)
+        encoder = self.encoder and find_encoder(self.encoder)
+        return settle(dataclasses.replace(self, segmentation=None, decoding=given, encoder=encoder), corpus, background)
 
     def fit(self, corpus: Corpus, noises: Corpus | None, seed: int, run: Run) -> Weights:
+        return self._fit_beside(corpus, None, noises, seed, run, time.monotonic()).weights
+
+    def _fit_beside(
+        self, corpus: Corpus, held_out: Corpus | None, noises: Corpus | None, seed: int, run: Run, started: float
+    ) -> Fitted:
         from tfjax.recipes.robust.training import train  # It brings Flax and optax, which are slow to import.
 
-        return train(self, corpus, noises, seed, run)
+        return train(self, corpus, held_out, noises, seed, run, started)
 
     def _for_clips(self) -> Self:
         return dataclasses.replace(self, window_frames=None)
 
     def apply(self, weights: Weights, audio: Array, lengths: Array, classes: int) -> Outputs:
-        return score(self, classes, weights["network"], audio, lengths)
+        return score(self, classes, weights, audio, lengths)

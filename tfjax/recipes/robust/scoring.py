@@ -7,21 +7,22 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from tfjax.recipes.base import Outputs
+from tfjax.recipes.base import Outputs, Weights
 from tfjax.recipes.robust.config import RobustSettings
 from tfjax.recipes.robust.front_end import band_powers
 from tfjax.recipes.robust.sounds import label_sounds
 from tfjax.recipes.robust.windows import Network, Spans, hear_windows, label_spans, window_count
-from tfjax.runtime.devices import Tree
 from tfjax.signal.framing import frame_count
-from tfjax.signal.levels import unit_power
+from tfjax.signal.levels import mean_square
 
 
-def score(settings: RobustSettings, classes: int, variables: Tree, audio: Array, lengths: Array) -> Outputs:
+def score(settings: RobustSettings, classes: int, weights: Weights, audio: Array, lengths: Array) -> Outputs:
     """Labels each clip whole, and marks its frames if the settings have a window for that."""
-    powers = band_powers(settings.front_end, unit_power(audio, lengths), lengths)
+    # A power of two brings each clip near unit power, and rounds nothing: a chunk's length then changes no score.
+    audio = jnp.ldexp(audio, -(jnp.frexp(mean_square(audio, lengths))[1] // 2)[:, None])
+    powers = band_powers(settings.front_end, audio, lengths)
     (batch, frames, _), counts = powers.shape, frame_count(lengths, settings.hop)
-    network = functools.partial(hear_windows, settings, classes, variables, powers)
+    network = functools.partial(hear_windows, settings, classes, weights, audio, powers)
 
     size = min(settings.label_frames, frames + -frames % settings.frame_multiple)
     clips = Spans(jnp.arange(batch), jnp.zeros_like(counts), counts)
@@ -31,21 +32,24 @@ def score(settings: RobustSettings, classes: int, variables: Tree, audio: Array,
     if settings.window_frames is None:
         return outputs
 
-    marks = _marks(settings, network, settings.window_frames // 2, frames, counts)
+    marks = _marks(settings, network, settings.window_frames, frames, counts)
     if rules := settings.segmentation:
         step = settings.hop / settings.sample_rate
         return outputs._replace(frames=label_sounds(network, rules, step, settings.label_frames, marks[..., 0], counts))
     return outputs._replace(frames=marks[..., :classes], onsets=marks[..., classes:])
 
 
-def _marks(settings: RobustSettings, network: Network, half: int, frames: int, counts: Array) -> Array:
-    """Each frame's marks: a cross-fade between the two half-overlapping windows that hold it.
+def _marks(settings: RobustSettings, network: Network, size: int, frames: int, counts: Array) -> Array:
+    """Each frame's marks. Where two windows hold it, they are a cross-fade between the two.
 
     A short fade keeps to the middle of each window, and so shortens the look-ahead.
     """
-    rows, starts = jnp.meshgrid(jnp.arange(len(counts)), jnp.arange(0, frames, half), indexing="ij")
-    windows = Spans(rows.ravel(), starts.ravel(), jnp.clip(counts[:, None] - starts, 0, 2 * half).ravel())
-    halves = network(windows, 2 * half).marks.reshape(*rows.shape, 2, half, -1)
-    fading_in, fading_out = halves[:, :, 0], jnp.concatenate([halves[:, :1, 0], halves[:, :-1, 1]], axis=1)
-    fade = np.clip(0.5 + ((np.arange(half, dtype=np.float32) + 0.5) / half - 0.5) / settings.fade_share, 0, 1)[:, None]
-    return (fading_in * fade + fading_out * (1 - fade)).reshape(len(counts), -1, halves.shape[-1])[:, :frames]
+    step, overlap = settings.window_step, size - settings.window_step
+    rows, starts = jnp.meshgrid(jnp.arange(len(counts)), jnp.arange(0, frames, step), indexing="ij")
+    windows = Spans(rows.ravel(), starts.ravel(), jnp.clip(counts[:, None] - starts, 0, size).ravel())
+    marks = network(windows, size).marks.reshape(*rows.shape, size, -1)
+    fading_out = jnp.concatenate([marks[:, :1, :overlap], marks[:, :-1, step:]], axis=1)
+    place = (np.arange(overlap, dtype=np.float32)[:, None] + 0.5) / overlap
+    fade = np.clip(0.5 + (place - 0.5) / settings.fade_share, 0, 1)
+    marks = jnp.concatenate([marks[:, :, :overlap] * fade + fading_out * (1 - fade), marks[:, :, overlap:step]], axis=2)
+    return marks.reshape(len(counts), -1, marks.shape[-1])[:, :frames]

@@ -1,15 +1,18 @@
-"""A corpus as takes: stretches of a tape in which every event is known."""
+"""A corpus as takes: stretches of a tape, with their events."""
 
 import collections
 import dataclasses
+import functools
+import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from tfjax.audio.samples import centred_blocks
 from tfjax.data.corpus import Corpus, raise_problems
-from tfjax.data.events import Event
 from tfjax.data.recording import Recording
+from tfjax.data.spans import merged, parts_within
 from tfjax.errors import InputError
 from tfjax.progress import progress
 from tfjax.recipes.robust.profiles import LONGEST, SURROUNDINGS, Profile, edge, profile
@@ -17,36 +20,48 @@ from tfjax.recipes.robust.tape import Tape
 from tfjax.signal.levels import mean_square, unit_power
 
 PROFILES_PER_TAKE, PITCHES_PER_CLASS = 8, 16
+UNANNOTATED = -2  # In place of a class, it marks a stretch whose events are not known.
 TYPICAL_VARIANCE = 3.0  # Of a band's log power, between classes.
 
 
 @dataclasses.dataclass
 class Take:
-    """A clip, a foreign sound, or an annotated span of a recording. Places count samples."""
+    """A clip, a foreign sound, or a recording. Places count samples."""
 
     start: int  # On the tape.
     length: int
     events: np.ndarray  # Rows of onset, offset and class, from the take's start and in order.
     gain: float = 1.0  # Gives its events unit power.
     loudness: np.ndarray | None = None  # A clip's energy so far, frame by frame, up to 1. Around a clip is silence.
+    annotated: Sequence[tuple[int, int]] = ()  # Of a recording. The rest is heard as context, and teaches nothing.
+    is_held_out: bool = False
 
     @property
     def is_clip(self) -> bool:
         return self.loudness is not None
 
+    @functools.cached_property
+    def marks(self) -> np.ndarray:
+        """The events, and among them a row for each stretch that is not annotated."""
+        edges = [0, *itertools.chain(*self.annotated), self.length] if self.annotated else []
+        gaps = [(a, b, UNANNOTATED) for a, b in zip(edges[::2], edges[1::2], strict=True) if b > a]
+        return _table([*map(tuple, self.events.tolist()), *gaps])
+
 
 class Takes:
     """Puts a corpus on a tape, and notes what the choice of examples must know of it."""
 
-    def __init__(self, tape: Tape, corpus: Corpus, rate: int) -> None:
+    def __init__(self, tape: Tape, corpus: Corpus, rate: int, held_out: Corpus | None = None) -> None:
         self.tape, self.rate, self.all = tape, rate, list[Take]()
         self._classes = {label: index for index, label in enumerate(corpus.labels)}
         self._profiles = collections.defaultdict[int, list[Profile]](list)
         problems = []
-        with progress("Reading", len(corpus)) as advance:
-            for recording in corpus.recordings:
+        recordings = [*corpus.recordings, *(held_out.recordings if held_out else ())]
+        with progress("Reading", len(recordings)) as advance:
+            for index, recording in enumerate(recordings):
                 try:
-                    self.all += self._takes_of(recording)
+                    if take := self._take_of(recording):
+                        self.all.append(dataclasses.replace(take, is_held_out=index >= len(corpus)))
                 except InputError as error:
                     problems.append(error)
                 advance(1)
@@ -97,20 +112,18 @@ class Takes:
         between = shapes.var(0).sum() + TYPICAL_VARIANCE * shapes.shape[1] / len(classes)
         return float(within / between)
 
-    def _takes_of(self, recording: Recording) -> list[Take]:
+    def _take_of(self, recording: Recording) -> Take | None:
         if recording.is_clip:
             assert recording.samples is not None
-            return [self.clip(recording.samples, self._classes[recording.label])]
+            return self.clip(recording.samples, self._classes[recording.label])
         with recording.opened() as (blocks, rate):
             start, length = self.tape.record(centred_blocks(blocks, rate, self.rate))
-        spans = [[round(min(seconds * self.rate, length)) for seconds in span] for span in recording.annotated]
-        return [self._span(start, first, last, recording.events) for first, last in spans if last > first]
-
-    def _span(self, start: int, first: int, last: int, events: Sequence[Event]) -> Take:
-        rows = [
-            (e.start * self.rate - first, min(e.end * self.rate, last) - first, self._classes[e.label]) for e in events
-        ]
-        take = Take(start + first, last - first, _table([row for row in rows if row[1] >= 0 and row[0] < last - first]))
+        spans = parts_within((0, length), merged((a * self.rate, b * self.rate) for a, b in recording.annotated))
+        rows = [(e.start * self.rate, e.end * self.rate, self._classes[e.label]) for e in recording.events]
+        rows = [(a, min(b, length), target) for a, b, target in rows if a < length and parts_within((a, b), spans)]
+        if not spans:
+            return None
+        take = Take(start, length, _table(rows), annotated=[(math.floor(a), math.ceil(b)) for a, b in spans])
         powers = []
         for onset, offset, target in take.events[:: max(len(take.events) // PROFILES_PER_TAKE, 1)]:
             begin = max(round(onset - SURROUNDINGS * self.rate), 0)

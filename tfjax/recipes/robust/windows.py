@@ -8,7 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from tfjax.recipes.base import Weights
 from tfjax.recipes.robust.config import RobustSettings
+from tfjax.recipes.robust.encoding import blend, hear_encoded
 from tfjax.recipes.robust.front_end import network_input
 from tfjax.runtime.devices import Tree
 from tfjax.signal.arrays import divide, root
@@ -38,14 +40,19 @@ Network = Callable[[Spans, int], Heard]
 
 
 def hear_windows(
-    settings: RobustSettings, classes: int, variables: Tree, powers: Array, windows: Spans, size: int
+    settings: RobustSettings, classes: int, weights: Weights, audio: Array, powers: Array, windows: Spans, size: int
 ) -> Heard:
     """Runs the network on windows of up to `size` frames, a group at a time, and skips the groups that are empty."""
     count, group = len(windows.row), min(len(windows.row), max(FRAMES_AT_ONCE // size, 1))
+    hops = None
+    if settings.encoder:
+        padding = powers.shape[1] * settings.hop - audio.shape[1]
+        hops = jnp.pad(audio, [(0, 0), (0, padding)]).reshape(len(audio), -1, settings.hop)
 
     def hear(some: Spans) -> Heard:
         rows = jnp.minimum(some.start[:, None] + jnp.arange(size), powers.shape[1] - 1)
-        return _hear(settings, classes, variables, powers[some.row[:, None], rows], inside(size, some.length))
+        samples = None if hops is None else hops[some.row[:, None], rows]
+        return _hear(settings, classes, weights, samples, powers[some.row[:, None], rows], inside(size, some.length))
 
     def hear_or_skip(some: Spans) -> Heard:
         nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(hear, some))
@@ -56,9 +63,15 @@ def hear_windows(
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
-def _hear(settings: RobustSettings, classes: int, variables: Tree, powers: Array, mask: Array) -> Heard:
+def _hear(
+    settings: RobustSettings, classes: int, weights: Weights, hops: Array | None, powers: Array, mask: Array
+) -> Heard:
     inputs = network_input(powers, mask, settings.front_end)
-    logits, marks, embedding = settings.network(classes).apply(variables, inputs, mask)  # type: ignore[misc]
+    logits, marks, embedding = settings.network(classes).apply(weights["network"], inputs, mask)  # type: ignore[misc]
+    if hops is not None:
+        second = hear_encoded(settings, classes, weights["encoder"], weights["head"], hops, mask)
+        logits, marks = blend(weights["shares"], (logits, marks), second[:2])
+        embedding = jnp.concatenate([embedding, second[2]], axis=-1)
     loudness = root(divide((powers.mean(-1) * mask).sum(-1), mask.sum(-1).astype(powers.dtype)))
     return Heard(
         logits * settings.sharpness, jnp.repeat(jax.nn.sigmoid(marks), settings.stride, axis=1), embedding, loudness

@@ -1,0 +1,52 @@
+"""How long each branch of the robust recipe may train. Validation can end it sooner."""
+
+import dataclasses
+import time
+
+from tfjax.data.corpus import Corpus
+from tfjax.recipes.robust.config import RobustSettings
+from tfjax.signal.arrays import SAMPLE_RATE
+from tfjax.training.loop import Plan
+from tfjax.training.optimiser import Optimiser
+
+EPOCHS = 190
+LEAST_STEPS, MARKED_STEPS = (600, 8), (1400, 180)  # So many, and so many more for each class.
+MOST_SECONDS = 370_000  # Of audio, over all steps.
+WIDE_BAND_POWER = 0.3  # A wider band makes a step dearer, and tells the classes apart sooner.
+ENCODER_SHARE = 0.3  # Its steps, as a share of the network's.
+ENCODER_STEPS = (300, 1000)  # The fewest and the most.
+NETWORK_TIME = 0.55  # Its share of the minutes, where there is an encoder.
+LAST_SHARE, LAST_SECONDS = 0.15, 20  # The time that is kept for the thresholds and for saving: a share, up to a limit.
+
+
+@dataclasses.dataclass(frozen=True)
+class Budget:
+    recipe: RobustSettings
+    corpus: Corpus
+    examples: int  # In an epoch.
+    started: float  # As `time.monotonic` counts.
+    validates: bool
+
+    def of_network(self) -> Plan:
+        assert self.recipe.optimiser
+        return self._plan(self.recipe.optimiser, self._steps(), NETWORK_TIME if self.recipe.encoder else 1)
+
+    def of_encoder(self) -> Plan:
+        steps = min(max(round(ENCODER_SHARE * self._steps()), ENCODER_STEPS[0]), ENCODER_STEPS[1])
+        return self._plan(self.recipe.encoder_head.optimiser, steps, 1)
+
+    def _steps(self) -> int:
+        recipe, optimiser = self.recipe, self.recipe.optimiser
+        assert optimiser and recipe.window_frames
+        least, per_class = LEAST_STEPS if self.corpus.of_clips else MARKED_STEPS
+        passes = EPOCHS * optimiser.steps_per_epoch(self.examples) * self.corpus.of_clips
+        most = MOST_SECONDS * recipe.sample_rate / (optimiser.batch_size * recipe.window_frames * recipe.hop)
+        steps = min(max(passes, least + per_class * len(self.corpus.labels)), most)
+        return max(round(steps * min(max(SAMPLE_RATE / recipe.sample_rate, 1 / 3), 1) ** WIDE_BAND_POWER), 1)
+
+    def _plan(self, optimiser: Optimiser, steps: int, share_of_time: float) -> Plan:
+        if not self.recipe.minutes:
+            return Plan((self.recipe.epochs or 0) * optimiser.steps_per_epoch(self.examples) or steps)
+        seconds, now = 60 * self.recipe.minutes, time.monotonic()
+        end = self.started + seconds - min(LAST_SHARE * seconds, LAST_SECONDS) * self.validates
+        return Plan(None, now + share_of_time * (end - now))
