@@ -15,7 +15,7 @@ PAGE = ROOT / "docs/api.md"
 SECTIONS = {
     "Pure functions and front ends": ("signal", "features"),
     "Data": ("audio", "data"),
-    "Recipes": ("recipes", "training", "registry"),
+    "Recipes": ("recipes", "encoders", "training", "registry"),
     "Training and using a model": ("jobs", "inference", "evaluation", "runtime", "errors"),
 }
 # The methods of these serve tfjax's own loop.

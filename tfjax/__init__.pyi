@@ -25,6 +25,7 @@ from .inference.classifier import Prediction as Prediction
 from .inference.classifier import load as load
 from .inference.detection import detect as detect
 from .inference.detection import detect_file as detect_file
+from .inference.exporting.writing import export as export
 from .jobs import train as train
 from .recipes.base import Decoding as Decoding
 from .recipes.base import EventRules as EventRules

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from tests.helpers import STORED, noise, tone, write_audio
-from tfjax import read_audio
+from tfjax import Event, read_audio
+from tfjax.cli.commands import plot
 from tfjax.reports import plotting
 
 PLOT = ("plot", "night.wav", "--features=sif", "--out=a.png")
@@ -26,13 +27,12 @@ def spans(lanes):
     return {c.get_label(): [tuple(box.get_extents().intervalx) for box in c.get_paths()] for c in lanes.collections}
 
 
-def test_a_part_is_drawn_on_the_recordings_own_axis_with_marks_beside_detections(tfjax, figures):
+def test_a_part_is_drawn_on_the_recordings_own_axis_with_marks_beside_detections(tfjax, figures, monkeypatch):
+    monkeypatch.setattr(plot, "detect_file", lambda *_, **__: iter([Event(1, 2, "buzz"), Event(4.1, 5.75, "bell")]))
     tfjax(*PLOT, "--start=2.5", "--end=5.5", f"--model={STORED / 'robust'}")
     lanes, panel, _ = figures[0].axes
-    found = [(float(row["start"]), float(row["end"])) for row in tfjax("detect", STORED / "robust", "night.wav").rows]
-    assert spans(lanes)["marked"] == [(2.5, 3.25), (4, 4.5)] and panel.get_xlim() == (2.5, 5.5)
-    assert found and np.allclose(spans(lanes)["found"], found, atol=1e-3)
-    assert {"$a_^$", "bell"} <= {label.get_text() for label in lanes.get_yticklabels()}
+    assert spans(lanes) == {"marked": [(2.5, 3.25), (4, 4.5)], "found": [(4.1, 5.5)]} and panel.get_xlim() == (2.5, 5.5)
+    assert [label.get_text() for label in lanes.get_yticklabels()] == ["$a_^$", "bell"]
     image = panel.images[0].get_array()
     onset = np.argmax(abs(read_audio("night.wav")[0]) > 0.05) / 16000
     assert 2.5 + 3 * np.argmax(image.max(0) > -10) / image.shape[1] == pytest.approx(onset, abs=0.05)

@@ -7,6 +7,7 @@
     tfjax evaluate model held-out/           accuracy, clean and in noise
     tfjax crossvalidate clips.csv            train and test on each fold of a manifest
     tfjax scenes model held-out/             score detection, to choose its threshold
+    tfjax export model --out=model.onnx      run it anywhere, with ONNX Runtime
     tfjax features new/ --out=arrays         save time-frequency images as arrays
     tfjax plot bark.wav --out=bark.png       draw them
 
@@ -19,7 +20,7 @@ from collections.abc import Sequence
 
 from tfjax.cli.program import run_program
 
-COMMANDS = ("train", "predict", "detect", "review", "evaluate", "crossvalidate", "scenes", "features", "plot")
+COMMANDS = ("train", "predict", "detect", "review", "evaluate", "crossvalidate", "scenes", "export", "features", "plot")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

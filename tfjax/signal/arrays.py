@@ -14,6 +14,7 @@ from jax.typing import ArrayLike
 from tfjax.errors import InputError
 
 R = TypeVar("R")
+Size = Any  # An int, or one of JAX's symbolic sizes, which have no public type.
 
 SAMPLE_RATE = 16_000
 
@@ -55,7 +56,7 @@ def require_floating(name: str, array: Any) -> None:
         )
 
 
-def checked_lengths(lengths: Any, shape: tuple[int, ...], axes: int) -> Array | np.ndarray:
+def checked_lengths(lengths: Any, shape: tuple[Size, ...], axes: int) -> Array | np.ndarray:
     batch, size = shape[:-axes], shape[-axes]
     if not isinstance(lengths, Array):  # Reading a device array would make the caller wait for it.
         lengths = np.asarray(lengths)
@@ -64,6 +65,11 @@ def checked_lengths(lengths: Any, shape: tuple[int, ...], axes: int) -> Array | 
     if lengths.shape != batch or not jnp.issubdtype(lengths.dtype, jnp.integer):
         raise InputError(f"lengths is {lengths.dtype} of shape {lengths.shape}; it must be integers of shape {batch}")
     return lengths.astype(np.int32)
+
+
+def is_open(size: Size) -> bool:
+    """Whether a size is symbolic, as a clip's length is while a model is exported. It can then decide nothing."""
+    return not isinstance(size, int | np.integer)
 
 
 def matmul(a: ArrayLike, b: ArrayLike) -> Array:

@@ -7,9 +7,9 @@ import numpy as np
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
-from tfjax.signal.arrays import divide
+from tfjax.signal.arrays import Size, divide
 
-Count = TypeVar("Count", int, np.ndarray, Array)
+Count = TypeVar("Count", bound=Size)  # Or an array of them.
 
 Audio = Float[Array, "*batch samples"]
 Image = Float[Array, "*batch frames bins"]
@@ -31,7 +31,7 @@ def frame_count(samples: Count, hop: int) -> Count:
     return 1 + samples // hop
 
 
-def inside(size: int, lengths: Int[Array, "..."] | None) -> Bool[Array, "..."]:
+def inside(size: Size, lengths: Int[Array, "..."] | None) -> Bool[Array, "..."]:
     """Which of `size` positions belong to each clip."""
     return jnp.ones(size, bool) if lengths is None else jnp.arange(size) < lengths[..., None]
 

@@ -9,10 +9,12 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Inexact
 
-from tfjax.signal.framing import Audio, Count, Lengths, frame_count
+from tfjax.signal.arrays import is_open
+from tfjax.signal.framing import Audio, Count, Lengths, frame_count, inside, zero_padding
 
 CPU_TILE = 2**22  # Working values in one tile. glibc returns larger buffers to the system after each call.
 ACCELERATOR_TILE = 2**26
+OPEN_TILE = 2**20  # Where the length is open. A short clip is padded to one such tile.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +60,8 @@ def run_kernel(kernel: Kernel, audio: Audio, lengths: Lengths) -> Inexact[Array,
     audio = audio.reshape(math.prod(batch), samples)
     ends = jnp.full(len(audio), samples) if lengths is None else lengths.reshape(-1)
     ends = jnp.minimum(ends, samples)
+    if is_open(samples):
+        return _run_open(kernel, audio, ends).reshape(*batch, frames, -1)
     traced = jax.jit(kernel.apply, static_argnums=1)  # Traced once where both platforms take one tile.
     image = lax.platform_dependent(
         audio,
@@ -111,6 +115,20 @@ def _run_tiles(
 
     one = jax.eval_shape(tile, 0, 0)
     return lax.fori_loop(0, layers * columns, write, jnp.zeros((clips, frames, one.shape[-1]), one.dtype))
+
+
+def _run_open(kernel: Kernel, audio: Array, ends: Array) -> Array:
+    """As `_run_tiles`, for a length that is not known: the tiles have a fixed size, and the clips are padded to fit."""
+    reach, frames = kernel.before + kernel.after, kernel.frames(audio.shape[1])
+    count = max(OPEN_TILE // kernel.width, reach // kernel.hop, 1)
+    size = reach + (count - 1) * kernel.hop
+    audio = jnp.pad(zero_padding(audio, ends), [(0, 0), (kernel.before, size)])
+    tiles = lax.map(
+        lambda frame: kernel.apply(lax.dynamic_slice_in_dim(audio, frame * kernel.hop, size, axis=1), count),
+        count * jnp.arange((frames - 1) // count + 1),
+    )
+    image = lax.slice_in_dim(jnp.concatenate(tiles.swapaxes(1, 2)), 0, frames).swapaxes(0, 1)
+    return jnp.where(inside(frames, kernel.frames(ends))[..., None], image, 0)
 
 
 def _even_parts(total: int, limit: int) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from tfjax.recipes.robust.config import RobustSettings
 from tfjax.recipes.robust.front_end import band_powers
 from tfjax.recipes.robust.sounds import label_sounds
 from tfjax.recipes.robust.windows import Network, Spans, hear_windows, label_spans, window_count
+from tfjax.signal.arrays import is_open
 from tfjax.signal.framing import frame_count
 from tfjax.signal.levels import mean_square
 
@@ -19,14 +20,19 @@ from tfjax.signal.levels import mean_square
 def score(settings: RobustSettings, classes: int, weights: Weights, audio: Array, lengths: Array) -> Outputs:
     """Labels each clip whole, and marks its frames if the settings have a window for that."""
     # A power of two brings each clip near unit power, and rounds nothing: a chunk's length then changes no score.
-    audio = jnp.ldexp(audio, -(jnp.frexp(mean_square(audio, lengths))[1] // 2)[:, None])
+    power = mean_square(audio, lengths)[:, None]
+    audio = audio * 2.0 ** -jnp.floor((jnp.log2(jnp.where(power > 0, power, 1)) + 1) / 2)
     powers = band_powers(settings.front_end, audio, lengths)
     (batch, frames, _), counts = powers.shape, frame_count(lengths, settings.hop)
     network = functools.partial(hear_windows, settings, classes, weights, audio, powers)
 
-    size = min(settings.label_frames, frames + -frames % settings.frame_multiple)
+    if is_open(frames):
+        size, most = settings.label_frames, 2 * frames // settings.label_frames + 1
+    else:
+        size = min(settings.label_frames, frames + -frames % settings.frame_multiple)
+        most = window_count(frames, size)
     clips = Spans(jnp.arange(batch), jnp.zeros_like(counts), counts)
-    logits, embedding = label_spans(network, clips, size, batch * window_count(frames, size))
+    logits, embedding = label_spans(network, clips, size, batch * most)
     # The probabilities are those of a clip that is known to hold an event.
     outputs = Outputs(jax.nn.softmax(logits[:, :-1]), jax.nn.softmax(logits)[:, -1], embedding=embedding)
     if settings.window_frames is None:

@@ -13,7 +13,7 @@ from tfjax.recipes.robust.config import RobustSettings
 from tfjax.recipes.robust.encoding import blend, hear_encoded
 from tfjax.recipes.robust.front_end import network_input
 from tfjax.runtime.devices import Tree
-from tfjax.signal.arrays import divide, root
+from tfjax.signal.arrays import divide, is_open, root
 from tfjax.signal.framing import inside
 
 FRAMES_AT_ONCE = 2048  # So that the network's working values stay in the cache.
@@ -43,7 +43,8 @@ def hear_windows(
     settings: RobustSettings, classes: int, weights: Weights, audio: Array, powers: Array, windows: Spans, size: int
 ) -> Heard:
     """Runs the network on windows of up to `size` frames, a group at a time, and skips the groups that are empty."""
-    count, group = len(windows.row), min(len(windows.row), max(FRAMES_AT_ONCE // size, 1))
+    (count,) = windows.row.shape
+    group = 1 if is_open(count) else min(count, max(FRAMES_AT_ONCE // size, 1))
     hops = None
     if settings.encoder:
         padding = powers.shape[1] * settings.hop - audio.shape[1]
@@ -86,7 +87,7 @@ def window_count(frames: Tree, size: int) -> Tree:
 def label_spans(network: Network, spans: Spans, size: int, most_windows: int) -> tuple[Array, Array]:
     """Each span's logits and embedding: a mean over windows, by loudness and by the chance that one holds an event."""
     counts = window_count(spans.length, size)
-    owner = jnp.repeat(jnp.arange(len(counts)), counts, total_repeat_length=most_windows)
+    owner = jnp.repeat(jnp.arange(counts.size), counts, total_repeat_length=most_windows)
     number = jnp.arange(most_windows) - (counts.cumsum() - counts)[owner]
     slack, wanted = jnp.maximum(spans.length - size, 0)[owner], number < counts[owner]
     step, remainder = jnp.divmod(slack, steps := jnp.maximum(counts[owner] - 1, 1))
@@ -94,6 +95,6 @@ def label_spans(network: Network, spans: Spans, size: int, most_windows: int) ->
     heard = network(Spans(spans.row[owner], starts, wanted * jnp.minimum(spans.length[owner], size)), size)
 
     weights = wanted * (heard.loudness * jax.nn.softmax(heard.logits)[:, :-1].sum(1) + 1e-30)
-    total = functools.partial(jax.ops.segment_sum, segment_ids=owner, num_segments=len(counts))
+    total = functools.partial(jax.ops.segment_sum, segment_ids=owner, num_segments=counts.size)
     shares = divide(weights, total(weights)[owner])[:, None]
     return total(shares * heard.logits), total(shares * heard.embedding)
