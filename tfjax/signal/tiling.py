@@ -88,15 +88,23 @@ def _run_tiles(
     size = reach + (count - 1) * kernel.hop
     taken = min(size, samples)
 
+    def within(row: Array | int, first: Array | int, end: Array) -> Array:
+        return jnp.where(first + jnp.arange(taken) < end, lax.dynamic_slice(audio, (row, first), (rows, taken)), 0)
+
+    def at_an_end(row: Array | int, start: Array | int, end: Array) -> Array:
+        first = jnp.clip(start, 0, samples - taken) if columns > 1 else 0
+        after = size if columns > 1 else max(size - kernel.before - taken, 0)
+        piece = jnp.pad(within(row, first, end), [(0, 0), (kernel.before, after)])
+        return lax.dynamic_slice_in_dim(piece, start - first + kernel.before, size, axis=1)
+
     @jax.checkpoint
     def tile(row: Array | int, frame: Array | int) -> Array:
-        start = frame * kernel.hop - kernel.before
-        first = jnp.clip(start, 0, samples - taken) if columns > 1 else 0
-        end = lax.dynamic_slice_in_dim(ends, row, rows)[:, None]
-        piece = lax.dynamic_slice(audio, (row, first), (rows, taken))
-        piece = jnp.where(first + jnp.arange(taken) < end, piece, 0)
-        piece = jnp.pad(piece, [(0, 0), (kernel.before, size if columns > 1 else max(size - kernel.before - taken, 0))])
-        image = apply(lax.dynamic_slice_in_dim(piece, start - first + kernel.before, size, axis=1), count)
+        start, end = frame * kernel.hop - kernel.before, lax.dynamic_slice_in_dim(ends, row, rows)[:, None]
+        if columns > 2 and taken == size:  # Padding is slow, and only the tiles at the ends need it.
+            piece = lax.cond((start >= 0) & (start + size <= samples), within, at_an_end, row, start, end)
+        else:
+            piece = at_an_end(row, start, end)
+        image = apply(piece, count)
         return jnp.where((frame + jnp.arange(count) < kernel.frames(end))[..., None], image, 0)
 
     if layers * columns == 1:
