@@ -56,6 +56,7 @@ UNSAVED_1: dict[str, Json] = {
         "fade_share": 1.0,
         **dict.fromkeys(("background", "exclusive", "shortest_event", "longest_pause")),
         "label_frames": 256,
+        "label_shifts": 1,
         "overlap_share": 0.5,
         "channel_dropout": 0.0,
         **dict.fromkeys(("minutes", "encoder")),

@@ -156,7 +156,8 @@ class RobustSettings(Config):
     onset_weight: NonNegative = 1.5
     onset_frames: Positive = 2.5
     window_frames: Frames | None = None
-    label_frames: Frames = 256
+    label_frames: Frames | None = None
+    label_shifts: Annotated[int, Range(1, 8)] = 2
     fade_share: Annotated[float, Range(0.01, 1)] = 0.25
     background: str | None = None
     exclusive: bool | None = None

@@ -39,6 +39,8 @@ class RobustRecipe(RobustSettings, Recipe):
         onset_frames: The width of an onset's mark.
         window_frames: The length of a training example. None follows the data.
         label_frames: The longest window that is labelled whole. A longer clip's label is a mean over such windows.
+            None takes `window_frames`.
+        label_shifts: A shorter clip is heard so many times, each a frame later, and its label is their mean.
         fade_share: The share of two windows' overlap in which one's frames give way to the other's.
         background: The label of a class that is background, and is never detected. None takes "background" in any case.
         exclusive: Whether only one label sounds at a time. None follows the data.

@@ -23,16 +23,10 @@ def score(settings: RobustSettings, classes: int, weights: Weights, audio: Array
     power = mean_square(audio, lengths)[:, None]
     audio = audio * 2.0 ** -jnp.floor((jnp.log2(jnp.where(power > 0, power, 1)) + 1) / 2)
     powers = band_powers(settings.front_end, audio, lengths)
-    (batch, frames, _), counts = powers.shape, frame_count(lengths, settings.hop)
+    frames, counts = powers.shape[1], frame_count(lengths, settings.hop)
     network = functools.partial(hear_windows, settings, classes, weights, audio, powers)
 
-    if is_open(frames):
-        size, most = settings.label_frames, 2 * frames // settings.label_frames + 1
-    else:
-        size = min(settings.label_frames, frames + -frames % settings.frame_multiple)
-        most = window_count(frames, size)
-    clips = Spans(jnp.arange(batch), jnp.zeros_like(counts), counts)
-    logits, embedding = label_spans(network, clips, size, batch * most)
+    logits, embedding = _label(settings, network, frames, counts)
     # The probabilities are those of a clip that is known to hold an event.
     outputs = Outputs(jax.nn.softmax(logits[:, :-1]), jax.nn.softmax(logits)[:, -1], embedding=embedding)
     if settings.window_frames is None:
@@ -40,9 +34,28 @@ def score(settings: RobustSettings, classes: int, weights: Weights, audio: Array
 
     marks = _marks(settings, network, settings.window_frames, frames, counts)
     if rules := settings.segmentation:
+        assert settings.label_frames
         step = settings.hop / settings.sample_rate
         return outputs._replace(frames=label_sounds(network, rules, step, settings.label_frames, marks[..., 0], counts))
     return outputs._replace(frames=marks[..., :classes], onsets=marks[..., classes:])
+
+
+def _label(settings: RobustSettings, network: Network, frames: int, counts: Array) -> tuple[Array, Array]:
+    """Each clip's logits and embedding. A short one is heard at several places against the network's stride."""
+    assert settings.label_frames
+    size, shifts = settings.label_frames, np.arange(settings.label_shifts)
+    if is_open(frames):
+        most = 2 * frames // size + 1
+    else:
+        longest = frames + len(shifts) - 1
+        size = min(size, longest + -longest % settings.frame_multiple)
+        most = window_count(frames, size)
+    used = (shifts == 0) | (counts[:, None] + shifts <= size)
+    rows, starts = jnp.meshgrid(jnp.arange(counts.size), -shifts, indexing="ij")
+    clips = Spans(rows.ravel(), starts.ravel(), (used * (counts[:, None] + shifts)).ravel())
+    heard = label_spans(network, clips, size, counts.size * (most + len(shifts) - 1))
+    logits, embedding = (x.reshape(*used.shape, -1).sum(1) / used.sum(1, keepdims=True) for x in heard)
+    return logits, embedding
 
 
 def _marks(settings: RobustSettings, network: Network, size: int, frames: int, counts: Array) -> Array:

@@ -89,6 +89,7 @@ def settle(settings: Settings, corpus: Corpus, background: tuple[str, ...]) -> S
         front_end=front_end,
         encoder=encoder,
         window_frames=frames,
+        label_frames=settings.label_frames or frames,
         width=settings.width or 32 * round(np.interp(math.log(len(wanted)), np.log((3, 50)), (96, WIDTH)) / 32),
         dilations=_given(settings.dilations, MARKED_DILATIONS if marked else DILATIONS),
         optimiser=settings.optimiser or Optimiser(32 if marked else 64, 6e-3, 0.2, muon=True),

@@ -20,7 +20,7 @@ FRAMES_AT_ONCE = 2048  # So that the network's working values stay in the cache.
 
 
 class Spans(NamedTuple):
-    """Stretches of a batch's frames. One of length 0 only fills the array."""
+    """Stretches of a batch's frames. One of length 0 only fills the array, and frames before 0 are masked."""
 
     row: Array
     start: Array
@@ -51,9 +51,10 @@ def hear_windows(
         hops = jnp.pad(audio, [(0, 0), (0, padding)]).reshape(len(audio), -1, settings.hop)
 
     def hear(some: Spans) -> Heard:
-        rows = jnp.minimum(some.start[:, None] + jnp.arange(size), powers.shape[1] - 1)
+        frames = some.start[:, None] + jnp.arange(size)
+        rows, mask = jnp.clip(frames, 0, powers.shape[1] - 1), inside(size, some.length) & (frames >= 0)
         samples = None if hops is None else hops[some.row[:, None], rows]
-        return _hear(settings, classes, weights, samples, powers[some.row[:, None], rows], inside(size, some.length))
+        return _hear(settings, classes, weights, samples, powers[some.row[:, None], rows], mask)
 
     def hear_or_skip(some: Spans) -> Heard:
         nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(hear, some))
