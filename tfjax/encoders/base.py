@@ -60,7 +60,7 @@ class Encoder(Part, abc.ABC):
 
     @abc.abstractmethod
     def encode(self, weights: dict[str, Any], audio: Array, mask: Array, sample_rate: int) -> Array:
-        """The `(batch, tokens, features)` of some windows, as a pure JAX function.
+        """The `(batch, tokens, features)` of some windows, as a pure JAX function. Features are of about unit size.
 
         Args:
             weights: Both dicts of `read`, as one.

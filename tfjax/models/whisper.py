@@ -14,7 +14,7 @@ EPSILON = 1e-5
 class WhisperEncoder(nn.Module):
     """Two convolutions that halve the frames, then transformer layers. Masked tokens change no others.
 
-    It gives Whisper's own output, and the outputs of all layers side by side, less the code of each token's position.
+    It gives Whisper's own output, and the normalised outputs of all layers side by side.
     """
 
     width: int
@@ -34,11 +34,11 @@ class WhisperEncoder(nn.Module):
         positions: Array = self.get_variable("params", "positions")
         if mask.shape[1] > len(positions):
             raise InputError(f"a window of {mask.shape[1]} tokens is longer than the encoder's {len(positions)}")
-        positions = jnp.asarray(positions)[jnp.maximum(mask.cumsum(1) - 1, 0)]
-        x, states = x + positions, []
+        x += jnp.asarray(positions)[jnp.maximum(mask.cumsum(1) - 1, 0)]
+        states = []
         for k in range(self.layers):
             x = _Layer(self.heads, self.hidden, name=f"layer{k}")(x, mask)
-            states.append(x - positions)
+            states.append(nn.standardize(x, epsilon=EPSILON))
         return nn.LayerNorm(EPSILON, name="norm")(x), jnp.concatenate(states, -1)
 
 

@@ -38,11 +38,7 @@ def hear_encoded(
     """The logits, marks and embedding of some windows, as the network gives them."""
     assert isinstance(settings.encoder, Encoder)
     tokens, inside = tokens_of(settings, encoder, hops, mask)
-    tokens, network = (
-        (tokens - head["statistics"]["mean"]) / head["statistics"]["deviation"],
-        settings.encoder_head.network(classes),
-    )
-    logits, marks, embedding = network.apply({"params": head["params"]}, tokens, inside, training)  # type: ignore[misc]
+    logits, marks, embedding = settings.encoder_head.network(classes).apply(head, tokens, inside, training)  # type: ignore[misc]
     # Each of the network's steps takes its marks from the tokens on each side of it, where the window fills them.
     middles = np.arange(0, mask.shape[1], settings.stride) + (settings.stride - 1) / 2
     places = middles * settings.hop / settings.encoder.token_hop(settings.sample_rate)

@@ -31,7 +31,7 @@ def encoder_loss(
 ) -> tuple[Array, Tree]:
     (settings, classes), (tables, frozen, pretrained), params = step, constants, variables["params"]
     hops, truth = make_sounds(settings, classes, tables, crops, training.draw(EXAMPLES))
-    encoder, head = frozen | tuned(settings, pretrained, params["changes"]), {**variables, "params": params["head"]}
+    encoder, head = frozen | tuned(settings, pretrained, params["changes"]), {"params": params["head"]}
     logits, marks, _ = hear_encoded(settings, classes, encoder, head, hops, truth.mask, training)
     return losses(settings, logits, marks, truth).sum(0), {ERRORS: errors(logits, marks, truth).sum(0)}
 

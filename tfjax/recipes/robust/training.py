@@ -1,6 +1,7 @@
 """Training the robust recipe. Using a model needs none of this, nor the libraries behind it."""
 
 import dataclasses
+import functools
 
 import jax
 import numpy as np
@@ -25,7 +26,6 @@ from tfjax.training.examples import Examples
 from tfjax.training.loop import Plan, Trained, fit_to_plan
 from tfjax.training.step import Objective
 
-TYPICAL_WINDOWS = 64
 DIVERSITIES, VARIETIES, MOST_DROPOUT = (0.33, 0.5), (1, 2.5), 0.2
 
 
@@ -71,12 +71,12 @@ def train(
         log.info("Training on the encoder %s", recipe.encoder.source)
         frozen, pretrained = read_weights(recipe.encoder)
         objective = Objective(encoder_loss, step, recipe.encoder_head.optimiser)
-        variables = _new_head(step, frozen, pretrained, kept, seed)
+        variables = _new_head(step, frozen, pretrained, seed)
         heads = fit("encoder", budget.of_encoder(), objective, variables, (tables, frozen, pretrained))
 
         def joined(network: Tree, head: Tree) -> Weights:
             encoder = frozen | tuned(recipe, pretrained, head["params"]["changes"])
-            return {"network": network, "encoder": encoder, "head": {**head, "params": head["params"]["head"]}}
+            return {"network": network, "encoder": encoder, "head": {"params": head["params"]["head"]}}
 
         weights, draft = map(joined, networks, heads)
         shares = from_first_process(choose_shares(step, draft, tables, validation, seed)) if validation else EVEN
@@ -102,16 +102,11 @@ def _new_network(step: Step, seed: int) -> Tree:
     return jax.jit(settings.network(classes).init)(jax.random.key(seed), np.zeros(shape), np.ones(shape[:2], bool))
 
 
-def _new_head(step: Step, frozen: Tree, pretrained: Tree, crops: Crops, seed: int) -> Tree:
-    """An encoder's features differ in size by orders of magnitude, so some windows of the data set their scales."""
-    (settings, classes), rng = step, np.random.default_rng([seed, 18])
-    some = crops.draw(rng.integers(crops.size, size=TYPICAL_WINDOWS), rng.random(TYPICAL_WINDOWS))
-    hops = some.samples[:, : crops.frames * settings.hop].reshape(TYPICAL_WINDOWS, crops.frames, -1)
-    tokens, mask = jax.jit(tokens_of, static_argnums=0)(
-        settings, frozen | pretrained, hops, np.ones(hops.shape[:2], bool)
-    )
-    mean, deviation = (statistic(np.asarray(tokens), axis=(0, 1, 2)) for statistic in (np.mean, np.std))
-    statistics = from_first_process({"mean": mean, "deviation": deviation + 0.1 * np.median(deviation) + 1e-6})
-    head = jax.jit(settings.encoder_head.network(classes).init)(jax.random.key(seed), tokens[:1, :1], mask[:1, :1])
+def _new_head(step: Step, frozen: Tree, pretrained: Tree, seed: int) -> Tree:
+    settings, classes = step
+    window = np.zeros((1, settings.stride, settings.hop), np.float32), np.ones((1, settings.stride), bool)
+    inputs = jax.eval_shape(functools.partial(tokens_of, settings), frozen | pretrained, *window)
+    network = settings.encoder_head.network(classes)
+    head = jax.jit(network.init)(jax.random.key(seed), *(np.ones(x.shape, x.dtype) for x in inputs))
     changes = jax.tree.map(lambda x: np.zeros(x.size, np.float32), pretrained)
-    return {"params": {"head": head["params"], "changes": changes}, "statistics": statistics}
+    return {"params": {"head": head["params"], "changes": changes}}
