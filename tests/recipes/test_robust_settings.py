@@ -84,3 +84,18 @@ def test_training_never_sees_the_recordings_that_choose_the_thresholds():
 
     with pytest.raises(Stop, match=r"^27$"):
         tfjax.train(tfjax.Corpus.from_arrays([noise(900, seed=n) for n in range(30)], ["a"] * 30, 16000), Watched())
+
+
+def test_recordings_that_were_only_reviewed_are_not_held_out():
+    events = [tfjax.Event(k, k + 0.3, "a") for k in range(30)]
+    marked = [tfjax.Recording(f"marked {n}", events) for n in range(8)]
+    reviewed = [tfjax.Recording(f"reviewed {n}", events, annotated=[e[:2] for e in events]) for n in range(40)]
+    _, held = hold_out(tfjax.Corpus([*marked, *reviewed]), 0)
+    assert [recording.name.split()[0] for recording in held.recordings] == ["marked"]
+
+
+def test_few_events_keep_the_threshold_near_the_usual_one():
+    found = np.where(THRESHOLDS < 0.8, 20, 10)
+    counts = np.stack([0 * found + 10, found, 0 * found + 10], -1)[None]
+    few, many = (THRESHOLDS[_best_thresholds(counts * n, 0 * found[None], 0, 0.4)[0]] for n in (1, 1000))
+    assert few < 0.5 and many >= 0.8

@@ -32,6 +32,7 @@ CHANCE = 0.25  # Over the root of the number of events, it is the F1 that a chan
 TRUSTED_EVENTS = 200  # The best threshold for so many events counts as much as the usual one.
 HELD_OUT_CLIPS, HELD_OUT_RECORDINGS = 0.1, 0.12
 LEAST_CLIPS, LEAST_EVENTS = 10, 20  # In a class that gives up a clip, and in what a threshold is chosen on.
+LEAST_SPAN = 3.0  # In seconds.
 SCENE_EVENTS, SCENE_SNRS, FOREIGN_SOUNDS = 100, (10, 0), 200
 FALSE_PER_MINUTE = 0.5  # Half of what is acceptable, since real distractors are more varied than synthetic ones.
 
@@ -48,13 +49,15 @@ def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus | None]:
     """The recordings to train on, and whole others to choose thresholds on, if there are enough."""
     rng = np.random.default_rng([seed, 15])
     left = collections.Counter(event.label for recording in corpus.recordings for event in recording.events)
+    able = [index for index in rng.permutation(len(corpus)).tolist() if _can_validate(corpus.recordings[index])]
+    offered = collections.Counter(event.label for index in able for event in corpus.recordings[index].events)
     share = HELD_OUT_CLIPS if corpus.of_clips else HELD_OUT_RECORDINGS
     # A class's clips are alike, so a few of each make enough scenes.
     most = max(2, SCENE_EVENTS // len(left)) if corpus.of_clips else math.inf
-    wanted = {label: min(share * count, most) * (count >= LEAST_CLIPS) for label, count in left.items()}
+    wanted = {label: min(share * count, most) * (count >= LEAST_CLIPS) for label, count in offered.items()}
     least = {label: 0.7 * count for label, count in left.items()}
     held, taken = set(), collections.Counter[str]()
-    for index in rng.permutation(len(corpus)).tolist():
+    for index in able:
         counts = collections.Counter(event.label for event in corpus.recordings[index].events)
         useful = any(taken[label] + count / 2 <= wanted[label] for label, count in counts.items())
         if (useful or (not counts and rng.random() < share)) and all(
@@ -66,6 +69,12 @@ def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus | None]:
         return corpus, None
     kept, validation = ([r for i, r in enumerate(corpus.recordings) if (i in held) == side] for side in (False, True))
     return corpus.having(kept), corpus.having(dataclasses.replace(r, split=None) for r in validation)
+
+
+def _can_validate(recording: Recording) -> bool:
+    """Spans that hold one judged event each show neither what a detector misses nor what else it finds."""
+    lengths = [end - start for start, end in recording.annotated]
+    return recording.is_clip or bool(np.median(lengths or [0]) >= LEAST_SPAN)
 
 
 def choose_decoding(
