@@ -62,3 +62,15 @@ def test_events_do_not_depend_on_how_the_frames_are_cut(tracks, size, exclusive)
         patch.setattr(decoder, "FRAMES_AT_ONCE", size)
         assert decoded(*tracks, **options) == whole
     assert [event.end for event in whole] == sorted(event.end for event in whole)
+
+
+def test_the_stronger_of_two_close_onsets_starts_the_event():
+    scores = frames("88888888..")
+    scores[[1, 3], 1, 0] = 0.6, 0.9
+    decoding = Decoding([EventRules(spacing=4)], peak_frames=1, lead_seconds=2)
+    assert list(decoder.decode([scores], ("a",), 1, decoding, None)) == [Event(3, 8, "a")]
+
+
+def test_a_recent_likelier_event_of_the_label_raises_a_faint_one():
+    events = decoded("22.88.22......22.", "......22.........", memory_weight=0.5, memory_seconds=5)
+    assert events == [Event(3, 5, "a"), Event(6, 8, "a", 0.625)]

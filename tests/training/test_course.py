@@ -8,9 +8,10 @@ import pytest
 
 import tfjax
 from tfjax.runtime.checkpoints import Journal
-from tfjax.training import loop
+from tfjax.training import loop, steering
 from tfjax.training.examples import Examples
-from tfjax.training.loop import Plan, fit_to_plan
+from tfjax.training.loop import fit_to_plan
+from tfjax.training.steering import Plan
 from tfjax.training.step import Objective
 
 
@@ -59,7 +60,8 @@ def clock(monkeypatch):
         return compiled(tfjax.Devices())(*arguments)
 
     monkeypatch.setattr(loop, "compiled_steps", lambda _: timed)
-    monkeypatch.setattr(loop, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
+    for module in (loop, steering):
+        monkeypatch.setattr(module, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
     return clock
 
 
@@ -67,6 +69,11 @@ def test_a_run_cools_down_once_validation_stops_improving_and_only_then_learns_w
     final, draft = trained(Plan(5000, held_out=near(2), everything=near(1.5)), tmp_path)
     assert 432 < len(rates(tmp_path)) < 1500 and rates(tmp_path)[-1] < 1e-3
     assert draft == pytest.approx(1, abs=0.02) and final == pytest.approx(1.5, abs=0.02)
+
+
+def test_a_huge_budget_also_ends_early(tmp_path):
+    trained(Plan(10**8, held_out=near(2)), tmp_path)
+    assert len(rates(tmp_path)) < 3000
 
 
 def test_a_run_that_keeps_improving_takes_all_its_steps(tmp_path):

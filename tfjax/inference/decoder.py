@@ -88,7 +88,7 @@ class _Sound:
     scores: np.ndarray  # Their sum, for each label of the track.
     frames: int = 0
     onset: float = 0.0
-    has_peak: bool = False
+    peak: float = 0.0  # The onset at which it starts, if it has one.
 
 
 class _Track:
@@ -119,8 +119,8 @@ class _Track:
             # A sound that is under way when the recording starts needs no onset.
             sound = self.open = self.open or _Sound(now, now, np.zeros(len(self.labels)), onset=float(now == 0))
             # A score begins to rise ahead of its onset, and of two close onsets the stronger is the true one.
-            if peaks[first] and (not sound.has_peak or onsets[margin + first] > sound.onset):
-                sound.start, sound.has_peak = now, True
+            if peaks[first] and onsets[margin + first] > sound.peak:
+                sound.start, sound.peak = now, float(onsets[margin + first])
             sound.end, sound.frames = origin + last, sound.frames + last - first
             sound.scores += scores[first:last].sum(0, dtype=float)
             sound.onset = max(sound.onset, float(onsets[margin + first : margin + last].max()))
@@ -134,7 +134,7 @@ class _Track:
 
     def _is_due(self, sound: _Sound, now: int) -> bool:
         """Whether an onset now is another event's."""
-        return now - sound.start >= (self.spacing if sound.has_peak else self.lead)
+        return now - sound.start >= (self.spacing if sound.peak else self.lead)
 
 
 def _peaks(values: np.ndarray, margin: int, level: float) -> np.ndarray:

@@ -10,7 +10,7 @@ from jax import Array
 WARMUP_SHARE, MOST_WARMUP = 0.15, 100
 COOLING_SHARE = 0.4
 UNKNOWN = 2**30  # The steps of a timed run, until its pace has been measured.
-CHECKS, LEAST_BETWEEN_CHECKS = 20, 144
+CHECKS, LEAST_BETWEEN_CHECKS = 20, 144  # The latter is a multiple of the steps in a call.
 LEAST_GAIN = 0.003  # The share by which the validation error must fall.
 PATIENCE = 0.35  # The share of the run so far that may pass without such a gain.
 
@@ -41,10 +41,10 @@ class Course(NamedTuple):
         falling = (self.steps - step) / (self.steps - self.cooling + 1)
         return jnp.clip(jnp.minimum((step + 1) / self.warmup, falling), 0, 1)
 
-    def is_due(self, step: int, stride: int) -> bool:
-        """Whether to validate, in a run that pauses every `stride` steps."""
-        between = max(min(int(self.cooling), 8 * step) // CHECKS, LEAST_BETWEEN_CHECKS)
-        return step + stride < self.cooling and step % between < stride and self.steps != UNKNOWN
+    def is_due(self, step: int) -> bool:
+        """Whether to validate. The checks of a long run thin out as it goes."""
+        between = max(min(int(self.cooling), 8 * step), 1) / CHECKS
+        return step % (LEAST_BETWEEN_CHECKS << max(round(math.log2(between / LEAST_BETWEEN_CHECKS)), 0)) == 0
 
     def after(self, step: int, error: float, earliest_cooling: int) -> Self:
         """The course once validation has given `error`. If that has stopped improving, the cool-down begins."""

@@ -12,30 +12,17 @@ import jax
 import numpy as np
 
 from tfjax.errors import InputError
-from tfjax.progress import log, progress
+from tfjax.progress import progress
 from tfjax.runtime.checkpoints import Journal
 from tfjax.runtime.devices import Devices, Tree, first_copy, from_first_process
 from tfjax.runtime.hosts import largest_of_processes, on_first_process
 from tfjax.runtime.runs import Run
-from tfjax.training.course import UNKNOWN, Course
+from tfjax.training.course import UNKNOWN
 from tfjax.training.examples import STEPS_PER_CALL, Examples, Fetch, dealer
+from tfjax.training.steering import Plan, Steering
 from tfjax.training.step import Minibatch, Objective, State, train_steps
 
 VALIDATION_BATCHES = 8
-PACING_SHARE, MOST_PACING_SECONDS = 0.15, 30  # Of a timed run, over which its pace is measured.
-TIMED_WARMUP = 48
-
-
-class Plan(NamedTuple):
-    """How long a run with a `Course` lasts.
-
-    Held-out data can end the run early, and is then learnt too, in the cool-down.
-    """
-
-    steps: int | None  # The most. With None, the run ends at `deadline`.
-    deadline: float | None = None  # As `time.monotonic` counts.
-    held_out: Fetch | None = None  # Gives the examples to validate on.
-    everything: Fetch | None = None  # Gives the examples of the cool-down.
 
 
 class Trained(NamedTuple):
@@ -63,9 +50,8 @@ def fit_to_plan(
     objective: Objective, variables: Tree, examples: Examples, plan: Plan, seed: int, run: Run, stage: str = "loss"
 ) -> Trained:
     """`fit`, along a `Course`."""
-    course = Course.of(plan.steps) if plan.steps else Course(TIMED_WARMUP, UNKNOWN, UNKNOWN)
     state = initial_state(objective, variables, seed)
-    state = state._replace(average=state.variables["params"], course=course.as_arrays())
+    state = state._replace(average=state.variables["params"], course=plan.first_course())
     state = _train(objective, state, examples, plan, seed, run, stage)
     return Trained(state.variables, {**state.variables, "params": state.average})
 
@@ -81,12 +67,11 @@ def _train(
     if journal:
         journal.start_log(step)
     state, constants = devices.replicate(state), devices.replicate(examples.constants)
-    deal, pace = dealer(examples.size, objective.optimiser, seed, devices), _Pace(plan.deadline)
+    deal = dealer(examples.size, objective.optimiser, seed, devices)
 
     def batches(first: int) -> Minibatch:
-        return deal(
-            first, plan.everything if plan.everything and course and first >= course.cooling else examples.fetch
-        )
+        cooling = course and first >= course.cooling
+        return deal(first, plan.everything if cooling and plan.everything else examples.fetch)
 
     def call(state: State, batch: Minibatch, count: int) -> tuple[State, Tree, Tree]:
         scalars = (np.full(devices.local_count, n, np.int32) for n in (count, steps, max(signals, default=0)))
@@ -99,7 +84,7 @@ def _train(
         _, history, _ = call(devices.replicate(copy), deal(0, fetch), VALIDATION_BATCHES)
         return float(first_copy(history)[:VALIDATION_BATCHES, 2].mean())
 
-    saved_at = time.monotonic()
+    saved_at, steering = time.monotonic(), Steering(plan, validation_error)
     with _deferred_signals(run.folder is not None) as signals, progress("Training", 1) as advance:
         batch, shown = batches(step) if step < steps else None, 0.0
         while batch and step < steps:
@@ -113,20 +98,9 @@ def _train(
                 raise _diverged(step + 1 + broken[0], journal)
             step += count
 
-            # A new course takes effect after the batches that have been fetched, as it does in a resumed run.
-            before, soonest = course, step + STEPS_PER_CALL
-            if course and steps == UNKNOWN and (budget := pace.budget(step, bool(stop))):
-                course = course.lasting(budget, soonest)
-            elif course and plan.held_out and course.is_due(step, STEPS_PER_CALL):
-                error = validation_error(plan.held_out)
-                log.debug("Validation error at step %d: %.4f", step, error)
-                course = course.after(step, error, soonest)
-            if course and course is not before:
-                course = course.as_arrays()
-                state = state._replace(course=devices.replicate(course))
-                if course.steps < steps != UNKNOWN:
-                    log.info("Validation has stopped improving, so training ends at step %d", course.steps)
-            was_open, steps = steps == UNKNOWN, int(course.steps) if course else steps
+            was_open = steps == UNKNOWN
+            if course and (new := steering.revised(course, step, bool(stop))):
+                course, steps, state = new, int(new.steps), state._replace(course=devices.replicate(new))
 
             advance(step / steps - shown)
             shown, is_due = step / steps, was_open or time.monotonic() - saved_at >= run.checkpoint_seconds
@@ -140,26 +114,6 @@ def _train(
     if number := agreed or max(signals, default=0):
         raise Interrupted(number, step)
     return _finite(first_copy(state), step, journal)
-
-
-class _Pace:
-    """Turns a deadline into steps. The first call is not timed, since it compiles."""
-
-    def __init__(self, deadline: float | None) -> None:
-        self.deadline = deadline or 0.0
-        self.first: tuple[int, float] | None = None
-
-    def budget(self, step: int, now_or_never: bool) -> int:
-        """The steps that fit, by the first process's clock, or 0 while it is too soon to tell."""
-        now, steps = time.monotonic(), 0
-        start, then = self.first = self.first or (step, now)
-        if now >= self.deadline:
-            steps = step
-        elif step > start and (
-            now_or_never or now - then >= min(PACING_SHARE * (self.deadline - then), MOST_PACING_SECONDS)
-        ):
-            steps = min(step + int((self.deadline - now) * (step - start) / (now - then)), UNKNOWN - 1)
-        return int(from_first_process(np.int32(steps)))
 
 
 def initial_state(objective: Objective, variables: Tree, seed: int) -> State:

@@ -6,8 +6,8 @@ import time
 from tfjax.data.corpus import Corpus
 from tfjax.recipes.robust.config import RobustSettings
 from tfjax.signal.arrays import SAMPLE_RATE
-from tfjax.training.loop import Plan
 from tfjax.training.optimiser import Optimiser
+from tfjax.training.steering import Plan
 
 EPOCHS = 190
 LEAST_STEPS, MARKED_STEPS = (600, 8), (1400, 180)  # So many, and so many more for each class.

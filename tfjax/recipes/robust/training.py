@@ -23,7 +23,8 @@ from tfjax.recipes.robust.tape import Tape
 from tfjax.runtime.devices import Tree, from_first_process
 from tfjax.runtime.runs import Run
 from tfjax.training.examples import Examples
-from tfjax.training.loop import Plan, Trained, fit_to_plan
+from tfjax.training.loop import Trained, fit_to_plan
+from tfjax.training.steering import Plan
 from tfjax.training.step import Objective
 
 DIVERSITIES, VARIETIES, MOST_DROPOUT = (0.33, 0.5), (1, 2.5), 0.2
@@ -55,9 +56,8 @@ def train(
         budget = Budget(recipe, corpus, crops.size, started, validates=held_out is not None)
 
         def fit(stage: str, plan: Plan, objective: Objective, variables: Tree, constants: Tree) -> Trained:
-            stops_early = validation and not recipe.epochs
             plan = plan._replace(
-                held_out=validation.draw if validation and stops_early else None, everything=crops.draw
+                held_out=validation.draw if validation and not recipe.epochs else None, everything=crops.draw
             )
             return fit_to_plan(objective, variables, Examples(crops.size, kept.draw, constants), plan, seed, run, stage)
 
