@@ -20,7 +20,6 @@ FOREIGN_SAMPLES = 2**25
 FOREIGN_COMPANIONS = 0.25  # The share of the sounds pasted over an event that are foreign.
 COMMONEST_NARROW = 0.6  # The share of narrow examples that are cut as at 16 kHz.
 MOST_REPEATS = 32
-RECORDED_VARIATION = 2  # Windows of recordings get milder noise than clips do, so more of them can change speed.
 
 
 class Crop(NamedTuple):
@@ -58,6 +57,8 @@ class Crops:
         self.varied_share = settings.augmentation.variety * settings.augmentation.varied_share
         self.length = math.ceil(self.frames * settings.hop * math.exp(self.change)) + 2
         self.pool = Pool.of(takes.all, classes, self.frames * settings.hop)
+        if self.pool.spans:  # Recordings get milder noise than clips do, so their variety counts twice.
+            self.varied_share *= settings.augmentation.variety
         self.size, self.lowest_cutoffs = len(self.pool.anchors), takes.lowest_cutoffs()
         self.most_events = 3 + 2 * max(_most_within(take.marks, self.length) for take in takes.all)
         seconds = min(max(self.length / settings.sample_rate, 0.4), 1.5)
@@ -88,8 +89,7 @@ class Crops:
         """Writes one example's samples and events, and returns the rest of it."""
         shares, hop = self.settings.augmentation, self.settings.hop
         assert shares.background_share is not None
-        varied_share = self.varied_share * (RECORDED_VARIATION if self.pool.spans else 1)
-        speed = math.exp(rng.uniform(-self.change, self.change)) if rng.random() < varied_share else 1.0
+        speed = math.exp(rng.uniform(-self.change, self.change)) if rng.random() < self.varied_share else 1.0
         reach, is_background = self.frames * hop * speed, rng.random() < shares.background_share
         take, moment, kind = *self._event(index, rng), "event"
         if is_background:
