@@ -120,11 +120,12 @@ def test_rows_come_while_the_pipe_is_open_and_a_signal_writes_the_last(tfjax, mo
         return row(path, event)
 
     monkeypatch.setattr(tables, "_csv_row", signal_at_the_third)
+    before = signal.getsignal(number)
     with Pipe(source) as pipe, open(sink, "wb"):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(pipe))
         writer.start()
         assert tfjax("detect", MODEL, "-", status=128 + number).out == expected
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(number) is before
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from tfjax.recipes.robust.takes import Takes
 
 FRAMES, KEYS = 96, jax.random.split(jax.random.key(0), 64)
 PLAIN = dict(clean_share=0, mains_share=0, lowest_snr=0, highest_snr=0)
-ALONE = dict(background_share=0, embedded_share=0, varied_share=0, paste_share=0, variety=1)
+ALONE = dict(background_share=0, embedded_share=0, varied_share=0, paste_share=0, recorded_paste_share=0, variety=1)
 DEFAULT = tfjax.BandPowers(sample_rate=16000, hop_seconds=0.008)
 
 

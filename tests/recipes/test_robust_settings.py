@@ -22,7 +22,14 @@ def marked(hertz=1000, rate=16000, seconds=0.1, every=0.5, count=20, labels="a",
 
 @pytest.mark.parametrize(
     ("hertz", "rate", "expected"),
-    [(1000, 8000, 8000), (1000, 48000, 16000), (11000, 44100, 32000), (40000, 192000, 96000)],
+    [
+        (1000, 8000, 8000),
+        (1000, 48000, 16000),
+        (10000, 44100, 24000),
+        (13000, 44100, 32000),
+        (18000, 44100, 48000),
+        (40000, 192000, 96000),
+    ],
 )
 def test_the_rate_and_the_band_hold_the_events(hertz, rate, expected):
     recipe = marked(hertz, rate, count=4)

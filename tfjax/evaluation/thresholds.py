@@ -17,7 +17,7 @@ from tfjax.data.recording import Recording
 from tfjax.data.spans import merged
 from tfjax.evaluation.detections import starting_in
 from tfjax.evaluation.event_scores import EventScores, score_events
-from tfjax.evaluation.scenes import make_scenes
+from tfjax.evaluation.scenes import Scene, make_scenes, overlaid
 from tfjax.inference.classifier import Classifier
 from tfjax.inference.decoder import decode
 from tfjax.inference.stream import frame_scores
@@ -33,7 +33,8 @@ TRUSTED_EVENTS = 200  # The best threshold for so many events counts as much as 
 HELD_OUT_CLIPS, HELD_OUT_RECORDINGS = 0.1, 0.12
 LEAST_CLIPS, LEAST_EVENTS = 10, 20  # In a class that gives up a clip, and in what a threshold is chosen on.
 LEAST_SPAN = 3.0  # In seconds.
-SCENE_EVENTS, SCENE_SNRS, FOREIGN_SOUNDS = 100, (10, 0), 200
+SCENE_EVENTS, FOREIGN_SOUNDS = 100, 200
+CLEAR_SNR, FAINT_SNR = 10, 0
 FALSE_PER_MINUTE = 0.5  # Half of what is acceptable, since real distractors are more varied than synthetic ones.
 
 
@@ -121,10 +122,19 @@ def _trials(classifier: Classifier, validation: Corpus, noises: Corpus | None, s
     noises = Corpus([*made, *(noises.recordings if noises else ())])
     foreign = Corpus.from_arrays(foreign_sounds(FOREIGN_SOUNDS, rate, 1.0, [seed, 16]), [""] * FOREIGN_SOUNDS, rate)
     repeated = Corpus(clips * -(-SCENE_EVENTS // len(clips)))
-    for sounds, snr in [*((repeated, snr) for snr in SCENE_SNRS), (foreign, SCENE_SNRS[0])]:
-        for scene in make_scenes(sounds, noises, snr, sample_rate=rate, seed=seed + snr):
-            truth = Recording("scene", [] if sounds is foreign else scene.events)
-            yield Trial(list(frame_scores(classifier, [scene.audio], rate)), truth, sounds is foreign)
+
+    def scenes(sounds: Corpus, snr: int, number: int) -> Iterator[Scene]:
+        return make_scenes(sounds, noises, snr, sample_rate=rate, seed=seed + number)
+
+    clear = scenes(repeated, CLEAR_SNR, 10)
+    assert classifier.recipe.decoding
+    if len(classifier.labels) > 1 and not classifier.recipe.decoding.exclusive:
+        # An event scores lower under another, and must still pass its threshold.
+        clear = map(overlaid, clear, scenes(repeated, CLEAR_SNR, 11))
+    for scene in itertools.chain(clear, scenes(repeated, FAINT_SNR, 0)):
+        yield Trial(list(frame_scores(classifier, [scene.audio], rate)), Recording("scene", scene.events))
+    for scene in scenes(foreign, CLEAR_SNR, 10):
+        yield Trial(list(frame_scores(classifier, [scene.audio], rate)), Recording("scene", []), is_foreign=True)
 
 
 def _sweep(

@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from typing import Self
+from typing import Any, Self
 
 from jax import Array
 
@@ -80,9 +80,13 @@ class RobustRecipe(RobustSettings, Recipe):
         return settle(dataclasses.replace(self, segmentation=None, decoding=given, encoder=encoder), corpus, background)
 
     def fit(self, corpus: Corpus, noises: Corpus | None, seed: int, run: Run) -> Weights:
-        return self._fit_beside(corpus, None, noises, seed, run, time.monotonic()).weights
+        return self._train(corpus, None, noises, seed, run, time.monotonic()).weights
 
-    def _fit_beside(
+    def _fit_beside(self, *job: Any) -> Fitted:
+        # A subclass's own `fit` must not be passed over.
+        return self._train(*job) if type(self).fit is RobustRecipe.fit else super()._fit_beside(*job)
+
+    def _train(
         self, corpus: Corpus, held_out: Corpus | None, noises: Corpus | None, seed: int, run: Run, started: float
     ) -> Fitted:
         from tfjax.recipes.robust.training import train  # It brings Flax and optax, which are slow to import.
