@@ -74,7 +74,7 @@ class Job:
         score = "There is too little data to hold any out, so detection keeps its default thresholds"
         if held_out:
             unaware = dataclasses.replace(classifier, weights=draft)
-            decoding, f1 = choose_decoding(unaware, held_out, self.noises, self.seed)
+            decoding, f1 = choose_decoding(classifier, unaware, held_out, self.noises, self.seed)
             score = _validation_score(unaware, held_out, f1)
         log.info("%s", _described(decoding, classifier.labels))
         if decoding.tune:

@@ -79,13 +79,13 @@ def _can_validate(recording: Recording) -> bool:
 
 
 def choose_decoding(
-    classifier: Classifier, validation: Corpus, noises: Corpus | None, seed: int
+    classifier: Classifier, draft: Classifier, validation: Corpus, noises: Corpus | None, seed: int
 ) -> tuple[Decoding, float]:
     """The levels and each label's threshold that give the best event F1, with few false events in distractors.
 
-    That F1 comes second.
+    That F1 comes second. `draft` has not met the validation data, and stands in for `classifier` on it.
     """
-    base, trials = classifier.recipe.decoding, list(_trials(classifier, validation, noises, seed))
+    base, trials = classifier.recipe.decoding, list(_trials(classifier, draft, validation, noises, seed))
     assert base is not None
     step = classifier.recipe.hop / classifier.sample_rate
     minutes = sum(len(chunk) for trial in trials if trial.is_foreign for chunk in trial.chunks) * step / 60
@@ -109,13 +109,15 @@ def choose_decoding(
     return dataclasses.replace(decoding, rules=tuple(dataclasses.replace(rule, threshold=t) for rule, t in each)), f1
 
 
-def _trials(classifier: Classifier, validation: Corpus, noises: Corpus | None, seed: int) -> Iterator[Trial]:
+def _trials(
+    classifier: Classifier, draft: Classifier, validation: Corpus, noises: Corpus | None, seed: int
+) -> Iterator[Trial]:
     """Recordings as they are, and clips laid over noise."""
     rate, clips = classifier.sample_rate, [recording for recording in validation.recordings if recording.is_clip]
     for recording in validation.recordings:
         if not recording.is_clip:
             with recording.opened() as (blocks, own_rate):
-                yield Trial(list(frame_scores(classifier, blocks, own_rate)), recording)
+                yield Trial(list(frame_scores(draft, blocks, own_rate)), recording)
     if not clips:
         return
     made = [Recording("noise", samples=x, sample_rate=rate) for x in coloured_noises(rate, seed + 1, 4)]
@@ -132,7 +134,7 @@ def _trials(classifier: Classifier, validation: Corpus, noises: Corpus | None, s
         # An event scores lower under another, and must still pass its threshold.
         clear = map(overlaid, clear, scenes(repeated, CLEAR_SNR, 11))
     for scene in itertools.chain(clear, scenes(repeated, FAINT_SNR, 0)):
-        yield Trial(list(frame_scores(classifier, [scene.audio], rate)), Recording("scene", scene.events))
+        yield Trial(list(frame_scores(draft, [scene.audio], rate)), Recording("scene", scene.events))
     for scene in scenes(foreign, CLEAR_SNR, 10):
         yield Trial(list(frame_scores(classifier, [scene.audio], rate)), Recording("scene", []), is_foreign=True)
 
