@@ -106,3 +106,8 @@ def test_few_events_keep_the_threshold_near_the_usual_one():
     counts = np.stack([0 * found + 10, found, 0 * found + 10], -1)[None]
     few, many = (THRESHOLDS[_best_thresholds(counts * n, 0 * found[None], 0, 0.4)[0]] for n in (1, 1000))
     assert few < 0.5 and many >= 0.8
+
+
+def test_easy_clips_do_not_push_the_thresholds_above_what_an_overlapped_event_scores():
+    perfect = np.full((12, len(THRESHOLDS), 3), 8)
+    assert THRESHOLDS[_best_thresholds(perfect, np.zeros((12, len(THRESHOLDS))), 1, None)].max() <= 0.55

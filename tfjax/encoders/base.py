@@ -47,7 +47,7 @@ class Encoder(Part, abc.ABC):
         """The weights that stay as they are, and those that training tunes, as nested dicts with no key in common.
 
         Args:
-            tensor: Gives a float32 array of the published `model.safetensors` by its name.
+            tensor: Gives a float32 array of the published `model.safetensors` by its name, less any "model.".
         """
 
     @abc.abstractmethod

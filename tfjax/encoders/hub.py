@@ -32,7 +32,9 @@ def read_weights(encoder: Encoder) -> tuple[dict[str, Any], dict[str, Any]]:
         from safetensors import safe_open
 
         with safe_open(_file(encoder.source, WEIGHTS), "np") as file:
-            return encoder.read(lambda name: file.get_tensor(name).astype(np.float32))
+            # A model that was saved with its task's head has this prefix.
+            names = {name.removeprefix("model."): name for name in file.keys()}  # noqa: SIM118
+            return encoder.read(lambda name: file.get_tensor(names.get(name, name)).astype(np.float32))
 
 
 def _file(source: str, name: str) -> Path:

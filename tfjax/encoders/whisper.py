@@ -63,7 +63,7 @@ class Whisper(Encoder):
 
     def read(self, tensor: Callable[[str], np.ndarray]) -> tuple[dict[str, Any], dict[str, Any]]:
         def named(name: str) -> np.ndarray:
-            return tensor(f"model.encoder.{name}")
+            return tensor(f"encoder.{name}")
 
         def dense(name: str) -> dict[str, np.ndarray]:
             weight = named(f"{name}.weight")  # PyTorch's axes are the reverse of Flax's.

@@ -65,10 +65,3 @@ def make_scenes(
                 onset, offset = (float(start + min(block * step, len(clip))) / sample_rate for block in span)
                 events.append(Event(onset, offset, corpus.clips[index].label))
             yield Scene(noise.label, audio, background, events)
-
-
-def overlaid(first: Scene, second: Scene) -> Scene:
-    """The events of both scenes over the noise of the longer, so that some of them overlap."""
-    short, long = sorted((first, second), key=lambda scene: len(scene.audio))
-    added = np.pad(short.audio - short.background, (0, len(long.audio) - len(short.audio)))
-    return long._replace(audio=long.audio + added, events=sorted(long.events + short.events))

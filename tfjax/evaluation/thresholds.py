@@ -17,7 +17,7 @@ from tfjax.data.recording import Recording
 from tfjax.data.spans import merged
 from tfjax.evaluation.detections import starting_in
 from tfjax.evaluation.event_scores import EventScores, score_events
-from tfjax.evaluation.scenes import Scene, make_scenes, overlaid
+from tfjax.evaluation.scenes import Scene, make_scenes
 from tfjax.inference.classifier import Classifier
 from tfjax.inference.decoder import decode
 from tfjax.inference.stream import frame_scores
@@ -29,6 +29,7 @@ FOR_CLIPS = {"level": (0.15, 0.3), "onset_level": (0.5, 0.25), "onset_weight": (
 FOR_RECORDINGS = {"level": (0.15, 0.3), "onset_level": (0.15, 0.35), "memory_weight": (0.4, 0.0)}
 ONSET_BONUS = 0.03  # Needing an onset is worth this much F1, since it rejects steady noises that resemble a class.
 CHANCE = 0.25  # Over the root of the number of events, it is the F1 that a change of setting may gain by luck.
+HIGHEST_COMMON = 0.55  # Scenes hold one event at a time, and an event that lies under another scores lower.
 TRUSTED_EVENTS = 200  # The best threshold for so many events counts as much as the usual one.
 HELD_OUT_CLIPS, HELD_OUT_RECORDINGS = 0.1, 0.12
 LEAST_CLIPS, LEAST_EVENTS = 10, 20  # In a class that gives up a clip, and in what a threshold is chosen on.
@@ -125,17 +126,12 @@ def _trials(
     foreign = Corpus.from_arrays(foreign_sounds(FOREIGN_SOUNDS, rate, 1.0, [seed, 16]), [""] * FOREIGN_SOUNDS, rate)
     repeated = Corpus(clips * -(-SCENE_EVENTS // len(clips)))
 
-    def scenes(sounds: Corpus, snr: int, number: int) -> Iterator[Scene]:
-        return make_scenes(sounds, noises, snr, sample_rate=rate, seed=seed + number)
+    def scenes(sounds: Corpus, snr: int) -> Iterator[Scene]:
+        return make_scenes(sounds, noises, snr, sample_rate=rate, seed=seed + snr)
 
-    clear = scenes(repeated, CLEAR_SNR, 10)
-    assert classifier.recipe.decoding
-    if len(classifier.labels) > 1 and not classifier.recipe.decoding.exclusive:
-        # An event scores lower under another, and must still pass its threshold.
-        clear = map(overlaid, clear, scenes(repeated, CLEAR_SNR, 11))
-    for scene in itertools.chain(clear, scenes(repeated, FAINT_SNR, 0)):
+    for scene in itertools.chain(scenes(repeated, CLEAR_SNR), scenes(repeated, FAINT_SNR)):
         yield Trial(list(frame_scores(draft, [scene.audio], rate)), Recording("scene", scene.events))
-    for scene in scenes(foreign, CLEAR_SNR, 10):
+    for scene in scenes(foreign, CLEAR_SNR):
         yield Trial(list(frame_scores(classifier, [scene.audio], rate)), Recording("scene", []), is_foreign=True)
 
 
@@ -168,7 +164,9 @@ def _best_thresholds(counts: np.ndarray, false: np.ndarray, most_false: float, u
     total = counts.sum(0)
     lean = 0.7 if usual is None else 0.4  # Clips have shown no real distractors, so a high threshold is safer.
     common = _among_best(_f1(total), lean)
-    if usual is not None:
+    if usual is None:
+        common = min(common, int(np.searchsorted(THRESHOLDS, HIGHEST_COMMON)))
+    else:
         trust = total[0, 2] / (total[0, 2] + TRUSTED_EVENTS)
         common = int(abs(THRESHOLDS - (usual + trust * (THRESHOLDS[common] - usual))).argmin())
     others = total[common] - counts[:, common]

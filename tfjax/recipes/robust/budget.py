@@ -15,7 +15,7 @@ MOST_SECONDS = 370_000  # Of audio, over all steps.
 WIDE_BAND_POWER = 0.3  # A wider band makes a step dearer, and tells the classes apart sooner.
 ENCODER_SHARE = 0.3  # Its steps, as a share of the network's.
 ENCODER_STEPS = (300, 1000)  # The fewest and the most.
-NETWORK_TIME = 0.55  # Its share of the minutes, where there is an encoder.
+ENCODER_TIME = 0.5  # Its share of the minutes.
 LAST_SHARE, LAST_SECONDS = 0.15, 20  # The time that is kept for the thresholds and for saving: a share, up to a limit.
 
 
@@ -29,11 +29,11 @@ class Budget:
 
     def of_network(self) -> Plan:
         assert self.recipe.optimiser
-        return self._plan(self.recipe.optimiser, self._steps(), NETWORK_TIME if self.recipe.encoder else 1)
+        return self._plan(self.recipe.optimiser, self._steps(), 1 - ENCODER_TIME * bool(self.recipe.encoder))
 
     def of_encoder(self) -> Plan:
         steps = min(max(round(ENCODER_SHARE * self._steps()), ENCODER_STEPS[0]), ENCODER_STEPS[1])
-        return self._plan(self.recipe.encoder_head.optimiser, steps, 1)
+        return self._plan(self.recipe.encoder_head.optimiser, steps, ENCODER_TIME)
 
     def _steps(self) -> int:
         recipe, optimiser = self.recipe, self.recipe.optimiser
@@ -48,5 +48,6 @@ class Budget:
         if not self.recipe.minutes:
             return Plan((self.recipe.epochs or 0) * optimiser.steps_per_epoch(self.examples) or steps)
         seconds, now = 60 * self.recipe.minutes, time.monotonic()
-        end = self.started + seconds - min(LAST_SHARE * seconds, LAST_SECONDS) * self.validates
-        return Plan(None, now + share_of_time * (end - now))
+        seconds -= min(LAST_SHARE * seconds, LAST_SECONDS) * self.validates * (2 if self.recipe.encoder else 1)
+        # A resumed run's clock starts again, and a branch still gets no more than its share.
+        return Plan(None, min(now + share_of_time * seconds, self.started + seconds))

@@ -64,14 +64,15 @@ def train(
         # Runs that differ only in their length or their decoding share a compiled step.
         step = dataclasses.replace(settings, epochs=None, minutes=None, decoding=None), classes
         objective = Objective(network_loss, (dataclasses.replace(step[0], encoder=None), classes), recipe.optimiser)
+        if isinstance(recipe.encoder, Encoder):  # What does not suit it is refused now, before the network trains.
+            frozen, pretrained = read_weights(recipe.encoder)
+            variables = _new_head(step, frozen, pretrained, seed)
         networks = fit("loss", budget.of_network(), objective, _new_network(step, seed), tables)
         if not isinstance(recipe.encoder, Encoder):
             return Fitted(*({"network": network} for network in networks))
 
         log.info("Training on the encoder %s", recipe.encoder.source)
-        frozen, pretrained = read_weights(recipe.encoder)
         objective = Objective(encoder_loss, step, recipe.encoder_head.optimiser)
-        variables = _new_head(step, frozen, pretrained, seed)
         heads = fit("encoder", budget.of_encoder(), objective, variables, (tables, frozen, pretrained))
 
         def joined(network: Tree, head: Tree) -> Weights:
@@ -104,7 +105,8 @@ def _new_network(step: Step, seed: int) -> Tree:
 
 def _new_head(step: Step, frozen: Tree, pretrained: Tree, seed: int) -> Tree:
     settings, classes = step
-    window = np.zeros((1, settings.stride, settings.hop), np.float32), np.ones((1, settings.stride), bool)
+    frames = max(settings.window_frames or 0, settings.label_frames or 0)
+    window = np.zeros((1, frames, settings.hop), np.float32), np.ones((1, frames), bool)
     inputs = jax.eval_shape(functools.partial(tokens_of, settings), frozen | pretrained, *window)
     network = settings.encoder_head.network(classes)
     head = jax.jit(network.init)(jax.random.key(seed), *(np.ones(x.shape, x.dtype) for x in inputs))
