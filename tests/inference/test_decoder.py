@@ -69,6 +69,8 @@ def test_the_stronger_of_two_close_onsets_starts_the_event():
     scores[[1, 3], 1, 0] = 0.6, 0.9
     decoding = Decoding([EventRules(spacing=4)], peak_frames=1, lead_seconds=2)
     assert list(decoder.decode([scores], ("a",), 1, decoding, None)) == [Event(3, 8, "a")]
+    far = Decoding([EventRules(spacing=4)], peak_frames=1, lead_seconds=0.5)
+    assert list(decoder.decode([scores], ("a",), 1, far, None)) == [Event(1, 8, "a")]
 
 
 def test_a_recent_likelier_event_of_the_label_raises_a_faint_one():

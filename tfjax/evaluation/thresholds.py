@@ -92,11 +92,10 @@ def choose_decoding(
     minutes = sum(len(chunk) for trial in trials if trial.is_foreign for chunk in trial.chunks) * step / 60
     rules = tuple(dataclasses.replace(rule, threshold=float(THRESHOLDS[0])) for rule in base.rules)
     results = []
-    grid = FOR_CLIPS if validation.of_clips else FOR_RECORDINGS
+    grid, usual = (FOR_CLIPS, None) if validation.of_clips else (FOR_RECORDINGS, base.rules[0].threshold)
     for values in itertools.product(*grid.values()):
         decoding = dataclasses.replace(base, rules=rules, **dict(zip(grid, values, strict=True)))  # type: ignore[arg-type]
         counts, false = _sweep(trials, classifier.labels, step, decoding)
-        usual = None if validation.of_clips else base.rules[0].threshold
         chosen = _best_thresholds(counts, false, FALSE_PER_MINUTE * minutes, usual)
         scores = EventScores(*counts[np.arange(len(chosen)), chosen].sum(0))
         if validation.of_clips:

@@ -15,6 +15,7 @@ from tfjax.data.events import Event
 from tfjax.recipes.base import Decoding, EventRules
 
 FRAMES_AT_ONCE = 1024
+CLOSE_LEADS = 3  # A stronger onset moves an event's start by at most so many `lead_seconds`.
 
 
 def decode(
@@ -101,6 +102,7 @@ class _Track:
         self.pause = math.floor(min(rule.longest_pause for rule in rules) / step)
         self.spacing = math.ceil(min(rule.spacing for rule in rules) / step)
         self.lead = max(self.spacing, math.ceil(decoding.lead_seconds / step))
+        self.close_frames = CLOSE_LEADS * decoding.lead_seconds / step
         self.open: _Sound | None = None
 
     def advance(self, origin: int, piece: np.ndarray) -> Iterator[_Sound]:
@@ -119,7 +121,8 @@ class _Track:
             # A sound that is under way when the recording starts needs no onset.
             sound = self.open = self.open or _Sound(now, now, np.zeros(len(self.labels)), onset=float(now == 0))
             # A score begins to rise ahead of its onset, and of two close onsets the stronger is the true one.
-            if peaks[first] and onsets[margin + first] > sound.peak:
+            is_close = not sound.peak or now - sound.start <= self.close_frames
+            if peaks[first] and is_close and onsets[margin + first] > sound.peak:
                 sound.start, sound.peak = now, float(onsets[margin + first])
             sound.end, sound.frames = origin + last, sound.frames + last - first
             sound.scores += scores[first:last].sum(0, dtype=float)

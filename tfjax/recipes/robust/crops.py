@@ -165,11 +165,8 @@ class Crops:
             return 1.0
         lower = SAMPLE_RATE if rng.random() < COMMONEST_NARROW else SAMPLE_RATE * (rate / SAMPLE_RATE) ** rng.random()
         hertz = lower / 2 * rng.uniform(0.9, 1)
-        return (
-            2 * hertz / rate
-            if hertz > self.lowest_cutoffs[events[events[:, 2] >= 0, 2].astype(int)].max(initial=0)
-            else 1.0
-        )
+        classes = events[events[:, 2] >= 0, 2].astype(int)
+        return 2 * hertz / rate if hertz > self.lowest_cutoffs[classes].max(initial=0) else 1.0
 
 
 def _anchors(takes: list[Take], classes: int, window: int) -> list[tuple[Take, list[float]]]:
