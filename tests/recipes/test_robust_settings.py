@@ -110,4 +110,4 @@ def test_few_events_keep_the_threshold_near_the_usual_one():
 
 def test_easy_clips_do_not_push_the_thresholds_above_what_an_overlapped_event_scores():
     perfect = np.full((12, len(THRESHOLDS), 3), 8)
-    assert THRESHOLDS[_best_thresholds(perfect, np.zeros((12, len(THRESHOLDS))), 1, None)].max() <= 0.55
+    assert THRESHOLDS[_best_thresholds(perfect, np.zeros((12, len(THRESHOLDS))), 1, None)].max() <= 0.5
