@@ -2,10 +2,8 @@
 
 import contextlib
 import itertools
-import signal
 import sys
-import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from absl import flags
@@ -22,6 +20,7 @@ from tfjax.inference.classifier import Classifier
 from tfjax.inference.detection import detect_live
 from tfjax.inference.searching import Found, Search
 from tfjax.progress import log
+from tfjax.runtime.signals import handling_stops
 
 NAME = "stdin"
 RAW_FLAGS = ("raw_rate", "raw_channels", "raw_format")
@@ -74,27 +73,21 @@ def warm_up(classifier: Classifier) -> None:
 @contextlib.contextmanager
 def ending_on_signal(inlet: Inlet) -> Iterator[None]:
     """Ctrl-C or SIGTERM ends the input, and is raised once the block has finished. A second acts at once."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before, received = {number: signal.getsignal(number) for number in numbers}, []
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    received: list[int] = []
+    restore: Callable[[], None] | None = None
 
     def stop(number: int, _frame: object) -> None:
         received.append(number)
         inlet.close()
-        restore()
+        if restore:
+            restore()
 
-    for number in numbers:
-        signal.signal(number, stop)
     try:
-        yield
+        with handling_stops(stop) as restore:
+            yield
     except InputError:
         if not received:  # Otherwise the header was merely cut short.
             raise
-    finally:
-        restore()
     if received:
         interrupt = KeyboardInterrupt()
         interrupt.number = received[0]  # type: ignore[attr-defined]

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from tfjax.runtime.checkpoints import Journal
 from tfjax.runtime.devices import Devices, Tree, first_copy, from_first_process
 from tfjax.runtime.hosts import largest_of_processes, on_first_process
 from tfjax.runtime.runs import Run
+from tfjax.runtime.signals import handling_stops
 from tfjax.training.course import UNKNOWN
 from tfjax.training.examples import STEPS_PER_CALL, Examples, Fetch, dealer
 from tfjax.training.steering import Plan, Steering
@@ -148,12 +148,5 @@ def _deferred_signals(wanted: bool) -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    numbers = (
-        (signal.SIGTERM, signal.SIGINT) if wanted and threading.current_thread() is threading.main_thread() else ()
-    )
-    previous = {number: signal.signal(number, note) for number in numbers}
-    try:
+    with handling_stops(note) if wanted else contextlib.nullcontext():
         yield received
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler or signal.SIG_DFL)

@@ -23,7 +23,7 @@ def network_loss(step: Step, variables: Tree, tables: Tables, crops: Crop, train
     settings, classes = step
     inputs, truth = make_examples(settings, classes, tables, crops, training.draw(EXAMPLES))
     logits, marks, _ = settings.network(classes).apply(variables, inputs, truth.mask, training)  # type: ignore[misc]
-    return losses(settings, logits, marks, truth).sum(0), {ERRORS: errors(logits, marks, truth).sum(0)}
+    return _scored(settings, logits, marks, truth)
 
 
 def encoder_loss(
@@ -33,7 +33,7 @@ def encoder_loss(
     hops, truth = make_sounds(settings, classes, tables, crops, training.draw(EXAMPLES))
     encoder, head = frozen | tuned(settings, pretrained, params["changes"]), {"params": params["head"]}
     logits, marks, _ = hear_encoded(settings, classes, encoder, head, hops, truth.mask, training)
-    return losses(settings, logits, marks, truth).sum(0), {ERRORS: errors(logits, marks, truth).sum(0)}
+    return _scored(settings, logits, marks, truth)
 
 
 def tuned(settings: RobustSettings, pretrained: Tree, changes: Tree) -> Tree:
@@ -47,10 +47,9 @@ def tuned(settings: RobustSettings, pretrained: Tree, changes: Tree) -> Tree:
 
 def losses(settings: RobustSettings, logits: Array, marks: Array, truth: Truth) -> Array:
     """`(2, batch)`: each example's loss on its label, and on its marks."""
-    present = truth.active.any(1)
-    targets = jnp.hstack([present, ~present.any(1, keepdims=True)]).astype(logits.dtype)
+    targets = _right_labels(truth).astype(logits.dtype)
     targets = optax.smooth_labels(targets / targets.sum(1, keepdims=True), settings.label_smoothing)
-    weights = np.repeat([settings.frame_weight, settings.onset_weight], present.shape[1]).astype(np.float32)
+    weights = np.repeat([settings.frame_weight, settings.onset_weight], truth.active.shape[2]).astype(np.float32)
     wrong = weights * optax.sigmoid_binary_cross_entropy(marks, jnp.concatenate([truth.active, truth.onsets], -1))
     return jnp.stack(
         [optax.softmax_cross_entropy(logits, targets) * truth.labelled, (wrong.sum(2) * truth.marked).mean(1)]
@@ -62,8 +61,18 @@ def errors(logits: Array, marks: Array, truth: Truth) -> Array:
 
     On unseen sounds, a loss soon stops falling because of a few confident mistakes, while the answers still improve.
     """
-    present, active = truth.active.any(1), truth.active * truth.marked[..., None]
-    right = (jax.nn.softmax(logits) * jnp.hstack([present, ~present.any(1, keepdims=True)])).sum(1)
+    active = truth.active * truth.marked[..., None]
+    right = (jax.nn.softmax(logits) * _right_labels(truth)).sum(1)
     found = jax.nn.sigmoid(marks[..., : active.shape[2]]) * truth.marked[..., None]
     overlap = (2 * (found * active).sum((1, 2)) + 1) / ((found + active).sum((1, 2)) + 1)
     return jnp.stack([(1 - right) * truth.labelled, 1 - overlap])
+
+
+def _scored(settings: RobustSettings, logits: Array, marks: Array, truth: Truth) -> tuple[Array, Tree]:
+    return losses(settings, logits, marks, truth).sum(0), {ERRORS: errors(logits, marks, truth).sum(0)}
+
+
+def _right_labels(truth: Truth) -> Array:
+    """The classes that sound in each window, and last whether none does."""
+    present = truth.active.any(1)
+    return jnp.hstack([present, ~present.any(1, keepdims=True)])
