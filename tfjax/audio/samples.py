@@ -12,7 +12,7 @@ import soxr
 from tfjax.audio.limits import MAX_CHANNELS
 from tfjax.audio.polarity import aligned_mean
 from tfjax.errors import InputError, require_count
-from tfjax.signal.arrays import require_floating
+from tfjax.signal.calling import require_floating
 
 OFFSET_SECONDS = 5  # Of the past, from which a recording's offset is taken.
 OFFSET_FADE = 0.1  # Seconds over which it changes.

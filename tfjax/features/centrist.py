@@ -5,8 +5,9 @@ from jax import Array
 from jaxtyping import Float
 
 from tfjax.errors import require_positive
-from tfjax.signal.arrays import array_function, divide, root
+from tfjax.signal.arrays import divide, root
 from tfjax.signal.bands import CENTRIST_RATE, gammatone_spectrogram
+from tfjax.signal.calling import ContinuousPositive, array_function, per_band
 from tfjax.signal.framing import Audio, Lengths, frame_count, scale_to_peak
 from tfjax.signal.texture import PATCHES, census, jet, patch_histograms
 
@@ -20,7 +21,7 @@ def centrist_image(
     *,
     lengths: Lengths = None,
     sample_rate: float = CENTRIST_RATE,
-    depth: float = DEPTH,
+    depth: ContinuousPositive = DEPTH,
     window_seconds: float = WINDOW_SECONDS,
     hop_seconds: float = HOP_SECONDS,
     bands: int = BANDS,
@@ -32,18 +33,18 @@ def centrist_image(
         audio: `(..., samples)`, floating point, with full scale ±1.
         lengths: Each clip's samples, where the batch is padded.
         sample_rate: The audio's rate, in Hz.
-        depth: The range of the logarithm, in nepers.
+        depth: The range of the logarithm, in nepers. It can be learnt, also for each band.
         window_seconds: The length of a frame.
         hop_seconds: The time between frames.
         bands: The number of bands.
         fmin: The bottom of the range, in Hz.
     """
-    require_positive(depth=depth, sample_rate=sample_rate, window_seconds=window_seconds, hop_seconds=hop_seconds)
+    require_positive(sample_rate=sample_rate, window_seconds=window_seconds, hop_seconds=hop_seconds)
     n_fft, hop = round(window_seconds * sample_rate), round(hop_seconds * sample_rate)
     image = gammatone_spectrogram(
         audio, lengths=lengths, sample_rate=sample_rate, n_fft=n_fft, hop=hop, bands=bands, fmin=fmin
     )
-    return jnp.maximum(1 + jnp.log(jnp.maximum(scale_to_peak(image), 1e-30)) / depth, 0)
+    return jnp.maximum(1 + jnp.log(jnp.maximum(scale_to_peak(image), 1e-30)) / per_band(bands, depth=depth)[0], 0)
 
 
 @array_function
@@ -52,7 +53,7 @@ def centrist(
     *,
     lengths: Lengths = None,
     sample_rate: float = CENTRIST_RATE,
-    depth: float = DEPTH,
+    depth: ContinuousPositive = DEPTH,
     colour: bool = True,
     square_root: bool = False,
     window_seconds: float = WINDOW_SECONDS,

@@ -12,7 +12,8 @@ from jax import Array
 from tfjax.configs import Count, NonNegative, Range, Share
 from tfjax.features.images import Feature, FrontEnd, feature_image
 from tfjax.features.transforms import Transform
-from tfjax.signal.arrays import array_function, divide
+from tfjax.signal.arrays import divide
+from tfjax.signal.calling import array_function
 from tfjax.signal.denoise import denoise
 from tfjax.signal.framing import Audio, Lengths, frame_count, scale_to_peak
 from tfjax.signal.pooling import POOLED_BINS

@@ -8,7 +8,8 @@ import numpy as np
 from tfjax.configs import Config, SampleRate
 from tfjax.errors import InputError, require_positive
 from tfjax.features.transforms import Cochleogram, ConstantQ, Spectrogram, Transform, as_transform, checked_features
-from tfjax.signal.arrays import SAMPLE_RATE, array_function, matmul, root
+from tfjax.signal.arrays import SAMPLE_RATE, matmul, root
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Image, Lengths
 from tfjax.signal.pooling import POOLED_BINS, pooling_matrix
 from tfjax.signal.tiling import Kernel, run_kernel

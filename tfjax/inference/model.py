@@ -11,7 +11,7 @@ from tfjax.errors import InputError
 from tfjax.recipes.base import Outputs, Recipe, Weights, decoding_of
 from tfjax.runtime.batching import SHORTEST_BUCKET
 from tfjax.runtime.keeping import Entry, is_keeping, shapes_of
-from tfjax.signal.arrays import checked_lengths, require_floating
+from tfjax.signal.calling import checked_lengths, require_floating
 from tfjax.signal.framing import frame_count, zero_padded_frames
 from tfjax.signal.trimming import shift, trim_and_centre
 from tfjax.text import printable

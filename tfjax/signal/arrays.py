@@ -1,9 +1,6 @@
-"""What every array function shares: its calling convention, and arithmetic that is safe on silence."""
+"""Arithmetic that every array function shares: in full precision, and safe on silence."""
 
-import functools
-import inspect
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,60 +8,9 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from tfjax.errors import InputError
-
-R = TypeVar("R")
 Size = Any  # An int, or one of JAX's symbolic sizes, which have no public type.
 
 SAMPLE_RATE = 16_000
-
-
-def array_function(function: Callable[..., R]) -> Callable[..., R]:
-    """Jits a function of audio or of an image, and checks that first argument.
-
-    Keyword-only options are static, except `lengths`. NumPy arrays and lists are taken too, and half precision is
-    widened to float32.
-    """
-    parameters = inspect.signature(function).parameters
-    subject = next(iter(parameters))
-    options = [name for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY and name != "lengths"]
-    jitted = jax.jit(function, static_argnames=options)
-    least_axes = 2 if subject == "image" else 1
-
-    @functools.wraps(function)
-    def checked(*args: Any, **kwargs: Any) -> Any:
-        if not args and subject in kwargs:
-            args = (kwargs.pop(subject),)
-        first, *rest = (jnp.asarray(a) if isinstance(a, list | tuple) else a for a in args)
-        require_floating(subject, first)
-        if np.ndim(first) < least_axes:
-            axes = "(..., frames, bins)" if subject == "image" else "(..., samples)"
-            raise InputError(f"{subject} has shape {np.shape(first)}; it must be {axes}")
-        if kwargs.get("lengths") is not None:
-            kwargs["lengths"] = checked_lengths(kwargs["lengths"], first.shape, least_axes)
-        return jitted(first.astype(jnp.float32) if first.dtype.itemsize < 4 else first, *rest, **kwargs)
-
-    return checked
-
-
-def require_floating(name: str, array: Any) -> None:
-    """Refuses integer samples, whose full scale is not ±1, and complex ones."""
-    dtype = array.dtype if hasattr(array, "dtype") else jnp.result_type(array)
-    if dtype != np.float32 and not jnp.issubdtype(dtype, jnp.floating):
-        raise InputError(
-            f"{name} has dtype {dtype}; scale it to real floating point with full scale ±1 (for int16, divide by 32768)"
-        )
-
-
-def checked_lengths(lengths: Any, shape: tuple[Size, ...], axes: int) -> Array | np.ndarray:
-    batch, size = shape[:-axes], shape[-axes]
-    if not isinstance(lengths, Array):  # Reading a device array would make the caller wait for it.
-        lengths = np.asarray(lengths)
-        if np.any((lengths < 0) | (lengths > size)):
-            raise InputError(f"lengths run from {lengths.min()} to {lengths.max()}; allowed are 0 to {size}")
-    if lengths.shape != batch or not jnp.issubdtype(lengths.dtype, jnp.integer):
-        raise InputError(f"lengths is {lengths.dtype} of shape {lengths.shape}; it must be integers of shape {batch}")
-    return lengths.astype(np.int32)
 
 
 def is_open(size: Size) -> bool:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from tfjax.errors import require_count
-from tfjax.signal.arrays import SAMPLE_RATE, array_function, matmul, root
+from tfjax.signal.arrays import SAMPLE_RATE, matmul, root
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Image, Lengths
 from tfjax.signal.gammatone import gammatone_filters
 from tfjax.signal.scales import spectrogram_frequencies, upper_edge

@@ -3,13 +3,16 @@
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 from jaxtyping import Float
 
-from tfjax.errors import InputError, require_count, require_positive
+from tfjax.errors import InputError, require_count
 from tfjax.signal import cochleogram as cochlea
-from tfjax.signal.arrays import SAMPLE_RATE, array_function, matmul
+from tfjax.signal.arrays import SAMPLE_RATE, matmul
 from tfjax.signal.bands import MEL_BANDS, MEL_HOP, MEL_N_FFT, mel_spectrogram
+from tfjax.signal.calling import ContinuousPositive, array_function, per_band
 from tfjax.signal.framing import Audio, Image, Lengths, frame_count, neighbours, zero_padded_frames
+from tfjax.signal.levels import from_decibels
 from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies
 from tfjax.signal.tiling import run_kernel
 
@@ -30,7 +33,7 @@ def mfcc(
     bands: int = MEL_BANDS,
     fmin: float = 0.0,
     fmax: float | None = None,
-    range_db: float = RANGE_DB,
+    range_db: ContinuousPositive = RANGE_DB,
 ) -> Image:
     """The orthonormal DCT of `mel_spectrogram` in decibels, floored 80 dB below the clip's own peak.
 
@@ -46,7 +49,7 @@ def mfcc(
         bands: The number of bands.
         fmin: The bottom of the range, in Hz.
         fmax: The top of the range, in Hz. None is Nyquist.
-        range_db: How far below the clip's peak the floor lies.
+        range_db: How far below the clip's peak the floor lies. It can be learnt, also for each band.
 
     >>> mfcc(np.ones(16000), coefficients=13).shape
     (32, 13)
@@ -76,7 +79,7 @@ def gtcc(
     bands: int = GAMMATONE_BANDS,
     fmin: float = GAMMATONE_FMIN,
     fmax: float | None = None,
-    range_db: float = RANGE_DB,
+    range_db: ContinuousPositive = RANGE_DB,
 ) -> Image:
     """As `mfcc`, from the energies of `cochleogram`.
 
@@ -90,7 +93,7 @@ def gtcc(
         bands: The number of bands.
         fmin: The bottom of the range, in Hz.
         fmax: The top of the range, in Hz. None is Nyquist.
-        range_db: How far below the clip's peak the floor lies.
+        range_db: How far below the clip's peak the floor lies. It can be learnt, also for each band.
     """
     centres = cochleogram_frequencies(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
     # The logarithm magnifies the weak bands, so the filters' skirts must be kept over its whole range.
@@ -111,14 +114,14 @@ def deltas(image: Image, *, lengths: Lengths = None) -> Image:
 
 
 def _cepstra(
-    power: Image, lengths: Lengths, hop: int, coefficients: int, range_db: float
+    power: Image, lengths: Lengths, hop: int, coefficients: int, range_db: ArrayLike
 ) -> Float[Array, "*batch frames kept"]:
     bands = power.shape[-1]
     require_count(coefficients=coefficients)
-    require_positive(range_db=range_db)
     if coefficients > bands:
         raise InputError(f"coefficients={coefficients} must be at most bands, {bands}")
-    floor = jnp.maximum(power.max(axis=(-2, -1), keepdims=True) * 10 ** (-range_db / 10), LEAST_POWER)
+    depth = per_band(bands, range_db=range_db)[0]
+    floor = jnp.maximum(power.max(axis=(-2, -1), keepdims=True) * from_decibels(-depth), LEAST_POWER)
     order = np.arange(coefficients)
     dct = np.cos(np.pi * np.outer(np.arange(bands) + 0.5, order) / bands) * np.sqrt((1 + (order > 0)) / bands)
     cepstra = matmul(jnp.log(jnp.maximum(power, floor)), (10 / np.log(10) * dct).astype(power.dtype))

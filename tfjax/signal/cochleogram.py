@@ -14,8 +14,9 @@ from jax import Array, lax
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tfjax.errors import require_count
-from tfjax.signal.arrays import SAMPLE_RATE, array_function
+from tfjax.signal.arrays import SAMPLE_RATE
 from tfjax.signal.blocks import WORTHWHILE, BlockFilters, apply_filters, principal_axes
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Image, Lengths
 from tfjax.signal.gammatone import TIME_CONSTANTS, gammatone_taps
 from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies, gammatone_bandwidths

@@ -13,8 +13,9 @@ from jax import Array
 from numpy.polynomial import chebyshev
 
 from tfjax.errors import InputError, require_count
-from tfjax.signal.arrays import SAMPLE_RATE, array_function, matmul, root
+from tfjax.signal.arrays import SAMPLE_RATE, matmul, root
 from tfjax.signal.blocks import WORTHWHILE, BlockFilters, apply_filters, principal_axes
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Image, Lengths
 from tfjax.signal.scales import CQT_BINS_PER_OCTAVE, CQT_FMIN, cqt_frequencies
 from tfjax.signal.tiling import Kernel, run_kernel

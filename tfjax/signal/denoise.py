@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 
 from tfjax.errors import require_count
-from tfjax.signal.arrays import array_function
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Image, Lengths, zero_padded_frames
 
 

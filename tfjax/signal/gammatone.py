@@ -5,7 +5,8 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float
 
-from tfjax.signal.arrays import SAMPLE_RATE, array_function
+from tfjax.signal.arrays import SAMPLE_RATE
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Lengths
 from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies, gammatone_bandwidths
 from tfjax.signal.tiling import Kernel, run_kernel

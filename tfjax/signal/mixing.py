@@ -5,7 +5,7 @@ from jax import Array
 from jaxtyping import ArrayLike, Real
 
 from tfjax.errors import InputError
-from tfjax.signal.arrays import array_function, require_floating
+from tfjax.signal.calling import array_function, require_floating
 from tfjax.signal.framing import Audio, Lengths, zero_padding
 from tfjax.signal.levels import mean_square, noise_amplitude, unit_power
 

@@ -5,7 +5,8 @@ from jax import Array
 from jaxtyping import Float
 
 from tfjax.errors import require_count
-from tfjax.signal.arrays import array_function, matmul
+from tfjax.signal.arrays import matmul
+from tfjax.signal.calling import array_function
 
 POOLED_BINS = 52
 

@@ -4,8 +4,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
-from tfjax.errors import InputError, require_count
-from tfjax.signal.arrays import array_function
+from tfjax.errors import require_count
+from tfjax.signal.calling import ContinuousShare, array_function
 from tfjax.signal.framing import Image, Lengths, inside
 from tfjax.signal.pooling import POOLED_BINS
 
@@ -22,7 +22,7 @@ def select_rois(
     *,
     lengths: Lengths = None,
     holdoff: int = HOLDOFF,
-    threshold: float = 0.1,
+    threshold: ContinuousShare = 0.1,
     max_regions: int = MAX_REGIONS,
     local_maxima: bool = False,
 ) -> tuple[Positions, Bool[Array, "*batch regions"]]:
@@ -45,8 +45,6 @@ def select_rois(
     ([1, 4, 0], [True, True, False])
     """
     require_count(holdoff=holdoff, max_regions=max_regions)
-    if not 0 <= threshold <= 1:
-        raise InputError(f"threshold={threshold} must be from 0 to 1")
     energy = jnp.where(inside(image.shape[-2], lengths), lax.stop_gradient(image).sum(-1), -jnp.inf)
     if local_maxima:
         padded = jnp.pad(energy, [(0, 0)] * (energy.ndim - 1) + [(1, 1)], constant_values=-jnp.inf)

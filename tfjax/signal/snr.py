@@ -7,7 +7,8 @@ from jax import Array
 from jaxtyping import Float
 
 from tfjax.errors import require_choice, require_count, require_positive
-from tfjax.signal.arrays import SAMPLE_RATE, array_function, divide
+from tfjax.signal.arrays import SAMPLE_RATE, divide
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Lengths, zero_padding
 from tfjax.signal.levels import mean_square
 

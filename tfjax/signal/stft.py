@@ -6,7 +6,8 @@ from jax import Array
 from jaxtyping import Complex
 
 from tfjax.errors import require_choice, require_count
-from tfjax.signal.arrays import array_function, root
+from tfjax.signal.arrays import root
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Image, Lengths, cut_frames
 from tfjax.signal.scales import N_FFT
 from tfjax.signal.tiling import Kernel, run_kernel

@@ -10,7 +10,7 @@ from jax import Array
 from jaxtyping import Float, Int, UInt8
 
 from tfjax.errors import InputError, require_count
-from tfjax.signal.arrays import array_function
+from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Image, Lengths, inside, neighbours
 
 CODES = 256
@@ -54,7 +54,7 @@ def census(image: Image, *, lengths: Lengths = None) -> UInt8[Array, "*batch fra
     return jnp.where(inside(image.shape[-2], lengths)[..., None], codes, 0).astype(jnp.uint8)
 
 
-@functools.partial(jax.jit, static_argnames="patches")
+@array_function
 def patch_histograms(
     codes: UInt8[Array, "*batch frames bins"], *, lengths: Lengths = None, patches: int = PATCHES
 ) -> Int[Array, "*batch patches 256"]:
@@ -70,7 +70,7 @@ def patch_histograms(
     if patches > bins:
         raise InputError(f"patches={patches} must be at most the number of bins, {bins}")
     cells = (codes + np.arange(bins, dtype=np.int32) * patches // bins * CODES).reshape(math.prod(batch), frames * bins)
-    counted = inside(frames, None if lengths is None else jnp.asarray(lengths))[..., None]
+    counted = inside(frames, lengths)[..., None]
     weights = jnp.broadcast_to(counted, codes.shape).reshape(cells.shape).astype(jnp.int32)
     counts = jax.vmap(functools.partial(jnp.bincount, length=patches * CODES))(cells, weights)
     return counts.reshape(*batch, patches, CODES)

@@ -1,0 +1,51 @@
+"""Keeps a batch that is sharded over a mesh where it is."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax.sharding import AxisType, NamedSharding, PartitionSpec
+
+R = TypeVar("R")
+
+
+def batch_sharding(array: Any, own_axes: int) -> NamedSharding | None:
+    """The sharding of the axes ahead of a clip's `own_axes`, or None where none is known.
+
+    Under `jit`, only explicit axes are known. Automatic ones are left to the compiler.
+    """
+    sharding = jax.typeof(array).sharding if isinstance(array, jax.core.Tracer) else getattr(array, "sharding", None)
+    if not isinstance(sharding, NamedSharding) or not any(sharding.spec):
+        return None
+    spec = (*sharding.spec, *[None] * array.ndim)[: array.ndim - own_axes]
+    return NamedSharding(sharding.mesh, PartitionSpec(*spec))
+
+
+def on_each_shard(
+    function: Callable[..., R], arrays: dict[str, Any], own_axes: Mapping[str, int], sharding: NamedSharding | None
+) -> R:
+    """`function(**arrays)`, with each device taking its own clips.
+
+    `own_axes` counts the axes of one clip, for the arrays whose other axes broadcast against the batch. Each device
+    gets the whole of the other arrays.
+    """
+    if sharding is None:
+        return function(**arrays)
+
+    def spec_of(name: str, array: Any) -> PartitionSpec:
+        if name not in own_axes or array is None:
+            return PartitionSpec()
+        batch = np.shape(array)[: np.ndim(array) - own_axes[name]]
+        axes = tuple(sharding.spec)[len(sharding.spec) - len(batch) :]
+        return PartitionSpec(*(axis if size > 1 else None for size, axis in zip(batch, axes, strict=False)))
+
+    mesh = sharding.mesh
+    specs = {name: spec_of(name, array) for name, array in arrays.items()}
+    if AxisType.Explicit in mesh.axis_types:
+        arrays = {name: jax.reshard(array, NamedSharding(mesh, specs[name])) for name, array in arrays.items()}
+    free = frozenset(mesh.axis_names) - frozenset(mesh.manual_axes)
+    mapped = jax.shard_map(
+        lambda a: function(**a), mesh=mesh, in_specs=(specs,), out_specs=sharding.spec, axis_names=free
+    )
+    return mapped(arrays)
