@@ -41,6 +41,7 @@ from .recipes.robust.recipe import RobustRecipe as RobustRecipe
 from .registry import register as register
 from .runtime.devices import Devices as Devices
 from .runtime.runs import Run as Run
+from .runtime.runs import StepFigures as StepFigures
 from .signal.bands import gammatone_spectrogram as gammatone_spectrogram
 from .signal.bands import mel_frequencies as mel_frequencies
 from .signal.bands import mel_spectrogram as mel_spectrogram

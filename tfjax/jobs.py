@@ -17,7 +17,7 @@ from tfjax.inference.migrations import migrate_run
 from tfjax.progress import log
 from tfjax.recipes.base import RECIPES, Decoding, Recipe, decoding_of
 from tfjax.runtime.hosts import folder_of_first_process, on_first_process
-from tfjax.runtime.runs import Run
+from tfjax.runtime.runs import Callback, Run
 from tfjax.text import printable, some_of
 
 
@@ -105,6 +105,7 @@ def train(
     noises: Corpus | None = None,
     seed: int = 0,
     run: Run | None = None,
+    callback: Callback | None = None,
 ) -> Classifier:
     """Trains on the corpus's "train" recordings, or on all of them where it has no split.
 
@@ -115,12 +116,16 @@ def train(
         seed: Decides the first weights, the noise and the order of batches.
         run: The devices, and a folder for checkpoints, which becomes the model folder. By default, every device
             is used and nothing is written.
+        callback: Called with the `StepFigures` of each step, in place of the run's own. The steps come a dozen at a
+            time. A recipe that trains no network takes no steps.
 
     Returns:
         The classifier, on every host.
     """
     recipe = RECIPES[recipe]() if isinstance(recipe, str) else recipe
     run = run or Run()
+    if callback is not None:
+        run = dataclasses.replace(run, callback=callback)
     if run.folder:
         recipe.require_registered()
     with run.claim():

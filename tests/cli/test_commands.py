@@ -162,3 +162,17 @@ def test_features_are_the_librarys_with_their_axes(tfjax):
     assert relative_error(arrays["cif"], np.asarray(library.cochleogram(samples))) < 1e-5
     np.testing.assert_allclose(arrays["cif_times"], 0.005 * np.arange(len(arrays["cif"])))
     np.testing.assert_allclose(arrays["cif_frequencies"], library.cochleogram_frequencies())
+
+
+def test_features_of_a_model_are_its_embeddings(tfjax):
+    bell, model = STORED / "bell.flac", f"--model={STORED / 'baselines'}"
+    Path("empty.wav").touch()
+    assert "empty.wav" in tfjax("features", bell, "empty.wav", model, "--out=alone", status=1).err
+    tfjax("features", bell, model, "--features=sif", "--out=both")
+    [alone], both = map(np.load, Path("alone").rglob("*.npz")), np.load("both/bell.npz")
+    assert list(alone) == ["embedding"] and {"embedding", "sif"} < set(both)
+    expected = library.load(STORED / "baselines").embed(*library.read_audio(bell))
+    np.testing.assert_array_equal([alone["embedding"], both["embedding"]], [expected] * 2)
+    assert "--bins applies to images" in tfjax("features", bell, model, "--bins=8", "--out=no", status=1).err
+    refusal = tfjax("features", STORED, f"--model={STORED / 'fusion'}", "--out=no", status=1).err
+    assert refusal.count("has no embedding") == 1 and not list(Path("no").rglob("*.npz"))

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -80,9 +80,7 @@ class Classifier:
             audio: `(samples,)` or `(samples, channels)`, floating point.
             sample_rate: Its rate in Hz, which need not be the model's.
         """
-        if np.ndim(audio) == 2 and np.shape(audio)[1] > max(np.shape(audio)[0], 2):
-            raise InputError(f"audio has shape {np.shape(audio)}; the axis order must be (samples, channels)")
-        [row], none, *_ = self.outputs([resample_clip(audio, sample_rate, self.sample_rate)])
+        [row], none, *_ = self.outputs([self._as_clip(audio, sample_rate)])
         probabilities = dict(zip(self.labels, row.tolist(), strict=True))
         return Prediction(
             self.labels[row.argmax()], float(row.max()), probabilities, None if none is None else float(none[0])
@@ -102,12 +100,30 @@ class Classifier:
         Args:
             clips: Mono sounds of any lengths at `sample_rate`.
         """
-        if any(np.ndim(clip) != 1 or np.asarray(clip).dtype.kind != "f" for clip in clips):
-            raise InputError("each clip must be floating point with the one axis (samples,); predict() takes stereo")
-        rows, model = [], (self.recipe._for_clips(), len(self.labels))
-        for group in in_groups([len(clip) for clip in clips], GROUP_CLIPS, GROUP_SAMPLES):
-            rows += self.devices.map_clips(_of_clips, model, clips[group], self._shared)
+        _require_mono(clips, "predict")
+        rows = self._map(_of_clips, clips)
         return jax.tree.map(lambda *x: np.stack(x), *rows) if rows else Outputs(np.zeros((0, len(self.labels))))  # type: ignore[arg-type]
+
+    def embed(self, audio: Any, sample_rate: float) -> np.ndarray:
+        """One sound's `(size,)` embedding: what the model's last layer sees. The fusion recipe has none.
+
+        Args:
+            audio: `(samples,)` or `(samples, channels)`, floating point.
+            sample_rate: Its rate in Hz, which need not be the model's.
+        """
+        return self.embeddings([self._as_clip(audio, sample_rate)])[0]
+
+    def embeddings(self, clips: Sequence[np.ndarray], sample_rate: float | None = None) -> np.ndarray:
+        """The `(clips, size)` embeddings of many sounds.
+
+        Args:
+            clips: Mono sounds of any lengths, or a `(clips, samples)` array.
+            sample_rate: Their rate in Hz. None is the model's.
+        """
+        _require_mono(clips, "embed")
+        clips = [self._as_clip(clip, self.sample_rate if sample_rate is None else sample_rate) for clip in clips]
+        # With no clips, a silent one gives the size.
+        return np.stack(self._map(_embeddings, clips or [np.zeros(1, np.float32)]))[: len(clips)]
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Writes a model folder. A model that is already there stays whole until the new one is.
@@ -119,14 +135,36 @@ class Classifier:
         with lock_folder(Path(folder)):
             write_model(Path(folder), Model(self.recipe, self.labels, self.weights, self.trained_on), overwrite)
 
+    def _as_clip(self, audio: Any, sample_rate: float) -> np.ndarray:
+        if np.ndim(audio) == 2 and np.shape(audio)[1] > max(np.shape(audio)[0], 2):
+            raise InputError(f"audio has shape {np.shape(audio)}; the axis order must be (samples, channels)")
+        return resample_clip(audio, sample_rate, self.sample_rate)
+
+    def _map(self, function: Callable[..., Tree], clips: Sequence[np.ndarray]) -> list[Tree]:
+        rows, model = [], (self.recipe._for_clips(), len(self.labels))
+        for group in in_groups([len(clip) for clip in clips], GROUP_CLIPS, GROUP_SAMPLES):
+            rows += self.devices.map_clips(function, model, clips[group], self._shared)
+        return rows
+
     @functools.cached_property
     def _shared(self) -> Tree:
         return self.devices.replicate((self.weights,))
 
 
-# It takes a part of `apply`. The compiler drops the work that only the rest needs.
+def _require_mono(clips: Sequence[np.ndarray], for_one: str) -> None:
+    if any(np.ndim(clip) != 1 or np.asarray(clip).dtype.kind != "f" for clip in clips):
+        raise InputError(f"each clip must be floating point with the one axis (samples,); {for_one}() takes stereo")
+
+
+# Each takes a part of `apply`. The compiler drops the work that only the rest needs.
 def _of_clips(model: tuple[Recipe, int], weights: Weights, audio: Array, lengths: Array) -> Outputs:
     return Outputs(*apply_model(*model, weights, audio, lengths)[:2])
+
+
+def _embeddings(model: tuple[Recipe, int], weights: Weights, audio: Array, lengths: Array) -> Array:
+    if (embedding := apply_model(*model, weights, audio, lengths).embedding) is None:
+        raise InputError(f"a model of the {model[0].name} recipe has no embedding; one of the robust recipe has")
+    return embedding
 
 
 def load(folder: str | Path, devices: Devices | None = None) -> Classifier:

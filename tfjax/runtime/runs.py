@@ -5,7 +5,7 @@ import dataclasses
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -25,6 +25,29 @@ Json = dict[str, Any]
 Migration = Callable[[Json], Json]  # Of an earlier format's description.
 
 
+class StepFigures(NamedTuple):
+    """What a callback is told of one step of training.
+
+    Args:
+        step: Counted from 1 in each stage. A resumed run goes on from its checkpoint.
+        loss: The mean over the step's batch, on all devices.
+        learning_rate: The rate of this step.
+        steps: The stage's last step, as now planned. None while a timed run measures its pace.
+        stage: What is being trained: "network", "encoder", or "rbm1" and "rbm2" in the DNN's pre-training.
+        validation_error: The error on the held-out data, after the steps at which it is measured. Otherwise None.
+    """
+
+    step: int
+    loss: float
+    learning_rate: float
+    steps: int | None
+    stage: str
+    validation_error: float | None
+
+
+Callback = Callable[[StepFigures], object]
+
+
 @dataclasses.dataclass(frozen=True)
 class Run:
     """Where training keeps its work, and the devices that it runs on.
@@ -38,6 +61,7 @@ class Run:
             none. A finished run gives its model.
         overwrite: Replace what `folder` holds, each time that this run is used. Without this or `resume`, a folder
             that holds anything is refused.
+        callback: Called with the `StepFigures` of each step, in order, on every host.
     """
 
     folder: Path | None = None
@@ -45,8 +69,11 @@ class Run:
     checkpoint_seconds: float = 60.0
     resume: bool = False
     overwrite: bool = False
+    callback: Callback | None = None
 
     def __post_init__(self) -> None:
+        if not (self.callback is None or callable(self.callback)):
+            raise InputError(f"callback={self.callback!r} must be a function of one argument, such as print")
         if not self.checkpoint_seconds >= 0:
             require_positive(checkpoint_seconds=self.checkpoint_seconds)
         if self.resume and self.overwrite:

@@ -15,7 +15,7 @@ from tfjax.progress import progress
 from tfjax.runtime.checkpoints import Journal
 from tfjax.runtime.devices import Devices, Tree, first_copy, from_first_process
 from tfjax.runtime.hosts import largest_of_processes, on_first_process
-from tfjax.runtime.runs import Run
+from tfjax.runtime.runs import Run, StepFigures
 from tfjax.runtime.signals import handling_stops
 from tfjax.training.course import UNKNOWN
 from tfjax.training.examples import STEPS_PER_CALL, Examples, Fetch, dealer
@@ -82,8 +82,16 @@ def _train(
         copy = first_copy(state)
         copy = copy._replace(variables={**copy.variables, "params": copy.average}, step=np.int32(UNKNOWN))
         _, history, _ = call(devices.replicate(copy), deal(0, fetch), VALIDATION_BATCHES)
-        return float(first_copy(history)[:VALIDATION_BATCHES, 2].mean())
+        validations[step] = float(first_copy(history)[:VALIDATION_BATCHES, 2].mean())
+        return validations[step]
 
+    def call_back(last: int, rows: np.ndarray) -> None:
+        planned, name = None if steps == UNKNOWN else steps, "network" if stage == "loss" else stage
+        if run.callback is not None:
+            for number, (loss, rate, _) in enumerate(rows.tolist(), last - len(rows) + 1):
+                run.callback(StepFigures(number, loss, rate, planned, name, validations.get(number)))
+
+    validations: dict[int, float] = {}
     saved_at, steering = time.monotonic(), Steering(plan, validation_error)
     with _deferred_signals(run.folder is not None) as signals, progress("Training", 1) as advance:
         batch, shown = batches(step) if step < steps else None, 0.0
@@ -95,6 +103,7 @@ def _train(
             if journal:
                 journal.append_log((step + 1 + i, *row) for i, row in enumerate(history[:count, :2]))
             if len(broken := np.flatnonzero(~np.isfinite(history[:count, 0]))):
+                call_back(step + 1 + int(broken[0]), history[: broken[0] + 1])
                 raise _diverged(step + 1 + broken[0], journal)
             step += count
 
@@ -107,6 +116,7 @@ def _train(
             if journal and (stop or step == steps or (is_due and steps != UNKNOWN)):
                 journal.save(_finite(first_copy(state), step, journal), step)
                 saved_at = time.monotonic()
+            call_back(step, history[:count])
             if stop:
                 break
         # A signal during the last steps has reached only its own process. This also waits for the last checkpoint.
