@@ -91,7 +91,7 @@ def _draw_figures(experiment: common.Experiment, folder: Path, provenance: str) 
     corpus = experiment.corpus.with_split(seed).part("test")
     example = next(clip for clip in corpus.clips if clip.label == corpus.labels[min(1, len(corpus.labels) - 1)])
     title = example.label + (" (synthetic)" if corpus.synthetic else "")
-    plotting.save_figure(plotting.colour_channels(example.samples, rate, title), folder / "figure1.png")
+    plotting.save_figures(plotting.colour_channels(example.samples, rate, title), folder / "figure1")
 
     kinds = share_noises(corpus.targets, len(experiment.noises), [seed])
     stretches = draw_stretches(experiment.noises.audio, kinds, [len(clip) for clip in corpus.audio], [seed])
@@ -100,7 +100,7 @@ def _draw_figures(experiment: common.Experiment, folder: Path, provenance: str) 
         mixed = mix_clips(corpus.audio, stretches, snr, devices)
         for method in METHODS:
             estimates[method][name] = np.array(devices.map_clips(selector_snr, CentristRecipe(selector=method), mixed))
-    plotting.save_figure(plotting.snr_estimates(estimates, provenance), folder / "figure4.png")
+    plotting.save_figures(plotting.snr_estimates(estimates, provenance), folder / "figure4")
 
 
 if __name__ == "__main__":

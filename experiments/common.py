@@ -9,7 +9,17 @@ from absl import flags
 from absl.flags import FlagValues
 
 from tfjax.cli import flags as shared
-from tfjax.cli.outputs import REPORT_FILES, RUN_FILES, Source, matching, protect, protect_from_sweep, protect_inputs
+from tfjax.cli.outputs import (
+    REPORT_FILES,
+    RUN_FILES,
+    Source,
+    figure_files,
+    matching,
+    protect,
+    protect_from_sweep,
+    protect_inputs,
+    table_files,
+)
 from tfjax.cli.sweep import remembered
 from tfjax.data.corpus import Corpus
 from tfjax.data.noises import load_noises
@@ -21,11 +31,12 @@ from tfjax.inference.migrations import migrate_run
 from tfjax.jobs import Job, save_model
 from tfjax.progress import log
 from tfjax.recipes.base import Recipe
-from tfjax.reports.evaluations import RESULTS, Stopwatch, print_accuracies, report_context, write_report
+from tfjax.reports.accuracies import print_accuracies
+from tfjax.reports.evaluations import RESULTS, Stopwatch, report_context, write_report
 from tfjax.runtime.hosts import on_first_process
 from tfjax.runtime.runs import Run
 
-SWEEP_FILES = (RESULTS, "table.md", "accuracy.png", "figure[0-9].png")
+SWEEP_FILES = (RESULTS, *table_files("table"), *figure_files("accuracy", "errors", "figure[0-9]"))
 
 
 def define_flags(values: FlagValues) -> None:

@@ -9,9 +9,11 @@ from absl.flags import FlagValues
 
 from experiments.common import Experiment
 from tfjax.evaluation.scores import Evaluation, with_means
-from tfjax.files import write_json, write_text
+from tfjax.files import write_json
 from tfjax.progress import log
-from tfjax.reports.evaluations import RESULTS, print_accuracies
+from tfjax.reports import plotting
+from tfjax.reports.accuracies import print_accuracies, write_accuracies
+from tfjax.reports.evaluations import RESULTS
 
 Accuracy = Mapping[str, float]
 
@@ -49,7 +51,7 @@ def report_rows(
     headline: str,
     settings: Mapping[str, Any],
 ) -> None:
-    """Writes table.md and results.json, and prints the table. `headline` names the row for "accuracy".
+    """Writes the table, its figure and results.json, and prints the table. `headline` names the row for "accuracy".
 
     A published row that we have no row for is shown as quoted. None is shown beside anything synthetic.
     """
@@ -68,7 +70,9 @@ def report_rows(
             lines[f"{name}, published"] = row["published"], None
     lines |= {f"{name}, quoted": (row, None) for name, row in quoted.items()}
     note = f"Measured on {provenance}." if provenance else CAVEAT
-    write_text(folder / "table.md", f"{_markdown(lines)}\n\nAccuracy in percent. {note}\n")
+    write_accuracies(folder, lines, provenance, note)
+    beside = {headline: published[headline]} if headline in published else {}
+    plotting.save_figures(plotting.accuracy_curves(results, provenance, beside), folder / "accuracy")
     content = {
         "accuracy": {name: rows[headline]["accuracy"][name] for name in results[headline][0].conditions},
         "system": headline,
@@ -80,17 +84,3 @@ def report_rows(
     write_json(folder / RESULTS, content | experiment.context(settings))
     print_accuracies({name: accuracy for name, (accuracy, _) in lines.items()}, provenance)
     log.info("%s\nWrote %s", note, folder / "table.md")
-
-
-def _markdown(lines: Mapping[str, tuple[Accuracy, Accuracy | None]]) -> str:
-    columns = list(dict.fromkeys(column for accuracy, _ in lines.values() for column in accuracy))
-    table = [
-        ["system", *(c if c[0].isalpha() else f"{c} dB" for c in columns)],
-        ["---", *["---:"] * len(columns)],
-    ]
-    for name, (accuracy, spread) in lines.items():
-        cells = [
-            f"{accuracy[c]:.2f}" + (f" ± {spread[c]:.2f}" if spread else "") if c in accuracy else "" for c in columns
-        ]
-        table.append([name, *cells])
-    return "\n".join(f"| {' | '.join(row)} |" for row in table)

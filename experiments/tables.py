@@ -2,7 +2,7 @@
 
     python -m experiments.tables --table=4 --trials=3 --data=rwcp --noise=noisex/ --out=runs/table4
 
-Table 4 also draws the paper's Figs. 2 and 4. After an interruption, add --resume.
+Each table comes with the paper's Figs. 2 and 3, and Table 4 with its Fig. 4. After an interruption, add --resume.
 """
 
 import dataclasses
@@ -16,11 +16,12 @@ from experiments import common, published
 from experiments.comparison import define_trials, report_rows, seeds
 from tfjax.cli.program import run_program
 from tfjax.data.corpus import Corpus
-from tfjax.evaluation.scores import SNRS, Evaluation
+from tfjax.evaluation.scores import SNRS, Evaluation, Outcomes
 from tfjax.features.fusion import Fusion
 from tfjax.features.transforms import FEATURES
 from tfjax.recipes.fusion.recipe import FusionRecipe
 from tfjax.reports import plotting
+from tfjax.reports.accuracies import with_provenance
 
 
 def _table_2() -> dict[str, FusionRecipe]:
@@ -49,6 +50,7 @@ TABLES = {
     },
 }
 HEADLINES = {2: "SIF-CNN-denoise", 3: "SIF h=3", 4: "CIF:SIF"}
+COMPARED = {2: ("SIF-CNN-denoise", "CIF-CNN-denoise"), 3: ("SIF h=3", "CIF h=3"), 4: ("CIF:SIF", "SIF", "CIF")}
 
 
 def define(values: FlagValues) -> None:
@@ -70,24 +72,31 @@ def main(values: FlagValues) -> None:
         for name, recipe in recipes.items():
             results[name].append(experiment.row(name, recipe, seed, SNRS if table == 4 else SNRS[:4]))
 
-    if table == 4 and experiment.run.folder:
-        _draw_figures(experiment.run.folder, experiment.corpus, results)
+    assert experiment.run.folder is not None
+    _draw_sounds(experiment.run.folder, experiment.corpus)
+    _draw_errors(experiment.run.folder, table, results)
     report_rows(experiment, results, published.FUSION[table], HEADLINES[table], settings)
     experiment.run.finish()
 
 
-def _draw_figures(folder: Path, corpus: Corpus, results: dict[str, list[Evaluation]]) -> None:
-    pooled = {name: Evaluation.join(trials) for name, trials in results.items()}
-    provenance = pooled["SIF"].provenance
-    panels = {f"{name} at 0 dB": pooled[name].conditions["0"] for name in ("CIF", "SIF")}
-    plotting.save_figure(plotting.confusion_matrices(panels, provenance), folder / "figure4.png")
-    curves = {name: evaluation.accuracy for name, evaluation in pooled.items()}
-    plotting.save_figure(plotting.accuracy_curves(curves, provenance), folder / "accuracy.png")
+def _draw_sounds(folder: Path, corpus: Corpus) -> None:
     # On RWCP, the first two classes are the paper's own examples, aircap and bank.
-    examples = [next(clip for clip in corpus.clips if clip.label == label) for label in corpus.labels[:2]]
+    sounds = {label: next(clip.samples for clip in corpus.clips if clip.label == label) for label in corpus.labels[:2]}
     title = "synthetic sounds" if corpus.synthetic else ""
-    figure = plotting.windows({clip.label: clip.samples for clip in examples}, Fusion(tuple(FEATURES)), title)
-    plotting.save_figure(figure, folder / "figure2.png")
+    plotting.save_figures(plotting.windows(sounds, Fusion(tuple(FEATURES)), title), folder / "figure2")
+    label, samples = sounds.popitem()
+    plotting.save_figures(
+        plotting.regions(samples, Fusion(("sif",)), with_provenance(label, title)), folder / "figure3"
+    )
+
+
+def _draw_errors(folder: Path, table: int, results: dict[str, list[Evaluation]]) -> None:
+    provenance = results[HEADLINES[table]][0].provenance
+    noisy = {name: [trial.conditions["0"] for trial in results[name]] for name in COMPARED[table]}
+    plotting.save_figures(plotting.class_errors(noisy, with_provenance("0 dB SNR", provenance)), folder / "errors")
+    if table == 4:
+        panels = {f"{name} at 0 dB": Outcomes.join(noisy[name]) for name in ("CIF", "SIF")}
+        plotting.save_figures(plotting.confusion_matrices(panels, provenance), folder / "figure4")
 
 
 if __name__ == "__main__":

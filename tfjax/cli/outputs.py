@@ -22,12 +22,21 @@ from tfjax.text import printable
 MODEL_INDEX = "model.json"
 MODEL_ENTRY = re.compile(r"(model|run)\.json|(loss|rbm\d+)\.csv|weights-[0-9a-f]{16}.*|checkpoints")
 
+
+def table_files(*stems: str) -> tuple[str, ...]:
+    return tuple(f"{stem}.{suffix}" for stem in stems for suffix in ("csv", "md", "tex"))
+
+
+def figure_files(*stems: str) -> tuple[str, ...]:
+    return tuple(f"{stem}.{suffix}" for stem in stems for suffix in ("png", "pdf", "svg"))
+
+
 # What is written into a folder, as patterns.
 RUN_FILES = (MODEL_INDEX, DESCRIPTION, "loss.csv")
 REPORT_FILES = (
-    *("results.json", "classes.csv"),
-    *("accuracy.png", "confusion-*.png", "confusion.csv", "wrong.csv"),  # Of clips.
-    *("precision-recall.png", "missed.csv", "false.csv"),  # Of annotated recordings.
+    "results.json",
+    *table_files("table", "classes", "accuracy", "confusion", "wrong", "missed", "false"),
+    *figure_files("accuracy", "errors", "confusion-*", "precision-recall"),
 )
 
 Source = str | Path | Corpus | None

@@ -11,9 +11,11 @@ from typing import Any
 import jax
 
 from tfjax.data.corpus import Corpus
-from tfjax.evaluation.scores import Evaluation, with_means
-from tfjax.files import write_csv, write_json
+from tfjax.evaluation.scores import Evaluation
+from tfjax.files import write_json
 from tfjax.progress import log
+from tfjax.reports.accuracies import Accuracy, condition_label, measured_on, with_provenance, write_accuracies
+from tfjax.reports.table_files import write_table
 from tfjax.reports.tables import print_table
 from tfjax.runtime.devices import Devices
 from tfjax.version import VERSION
@@ -59,11 +61,6 @@ def report_context(
     return {"settings": settings, "flags": flags, kind: counts, "seconds": stopwatch.seconds, **environment(devices)}
 
 
-def condition_heading(name: str) -> str:
-    """A heading that does not start with a minus, which a spreadsheet would take for a formula."""
-    return name if name[0].isalpha() else f"SNR {name}"
-
-
 def _snr_cell(condition: str) -> str | float:
     """A number where it is one, so that a negative SNR is not taken for a formula."""
     if condition == "clean":
@@ -71,24 +68,47 @@ def _snr_cell(condition: str) -> str | float:
     return int(snr) if (snr := float(condition)).is_integer() else snr
 
 
-def print_accuracies(systems: Mapping[str, Mapping[str, float]], provenance: str) -> None:
-    """A row for each system. Where anything was synthetic, each row says so."""
-    rows = {f"{name} ({provenance})" if provenance else name: with_means(dict(row)) for name, row in systems.items()}
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    cells = ([name, *(round(row[c], 2) if c in row else "" for c in columns)] for name, row in rows.items())
-    print_table(["system", *map(condition_heading, columns)], cells, "Accuracy (%)")
+def write_report(
+    folder: Path,
+    name: str,
+    evaluation: Evaluation,
+    context: Mapping[str, Any],
+    rows: Mapping[str, Accuracy] | None = None,
+) -> None:
+    """Writes the figures and the tables, and results.json last, with `context` beside the scores.
+
+    `rows` are those of the main table, where it has more than the system's own.
+    """
+    _write_figures(folder, name, evaluation)
+    systems = {system: (row, None) for system, row in (rows or {name: evaluation.accuracy}).items()}
+    write_accuracies(folder, systems, evaluation.provenance)
+    for stem, table in {"accuracy": _by_noise(evaluation), **_by_class(evaluation)}.items():
+        write_table(folder / stem, table, measured_on(evaluation.provenance))
+    summary = evaluation.summary()
+    write_json(folder / RESULTS, {"accuracy": summary["accuracy"], **context, **summary})
+    log.info("Wrote %s", folder / RESULTS)
 
 
-def write_report(folder: Path, name: str, evaluation: Evaluation, context: Mapping[str, Any]) -> None:
-    """Writes the plots and the lists, and results.json last, with `context` beside the figures."""
+def print_evaluation(evaluation: Evaluation) -> None:
+    header, *rows = _by_noise(evaluation)
+    print_table(header, rows, "Accuracy in percent, with its 95% interval")
+
+
+def _write_figures(folder: Path, name: str, evaluation: Evaluation) -> None:
     from tfjax.reports import plotting  # Matplotlib is slow to import.
 
-    title = f"{name} ({evaluation.provenance})" if evaluation.provenance else name
-    plotting.save_figure(plotting.accuracy_curves({name: evaluation.accuracy}, title), folder / "accuracy.png")
-    for condition, suffix in (("clean", "clean"), ("0", "0dB")):
-        figure = plotting.confusion_matrices({suffix: evaluation.conditions[condition]}, title)
-        plotting.save_figure(figure, folder / f"confusion-{suffix}.png")
+    title = with_provenance(name, evaluation.provenance)
+    plotting.save_figures(plotting.accuracy_curves({name: [evaluation]}, title), folder / "accuracy")
+    shown = {condition_label(condition): evaluation.conditions[condition] for condition in ("0", "clean")}
+    plotting.save_figures(
+        plotting.class_errors({k: [outcomes] for k, outcomes in shown.items()}, title), folder / "errors"
+    )
+    for label, outcomes in shown.items():
+        figure = plotting.confusion_matrices({label: outcomes}, title)
+        plotting.save_figures(figure, folder / f"confusion-{label.replace(' ', '')}")
 
+
+def _by_class(evaluation: Evaluation) -> dict[str, list[list[object]]]:
     wrong: list[list[object]] = [["snr", "path", "noise", "label", "predicted", "probability"]]
     confusions: list[list[object]] = [["snr", "label", "predicted", "clips"]]
     classes: list[list[object]] = [["snr", "label", "precision", "recall", "clips"]]
@@ -98,21 +118,16 @@ def write_report(folder: Path, name: str, evaluation: Evaluation, context: Mappi
         labels, counts = outcomes.confusion()
         confusions += [[snr, labels[i], labels[j], counts[i, j]] for i, j in zip(*counts.nonzero(), strict=True)]
         classes += [[snr, label, *scores.values()] for label, scores in outcomes.by_class().items()]
-    for file, rows in (("wrong", wrong), ("confusion", confusions), ("classes", classes)):
-        write_csv(folder / f"{file}.csv", rows)
-    summary = evaluation.summary()
-    write_json(folder / RESULTS, {"accuracy": summary["accuracy"], **context, **summary})
-    log.info("Wrote %s", folder / RESULTS)
+    return {"wrong": wrong, "confusion": confusions, "classes": classes}
 
 
-def print_evaluation(evaluation: Evaluation) -> None:
+def _by_noise(evaluation: Evaluation) -> list[list[object]]:
     """Accuracy with its 95% interval, for each SNR and each noise."""
-    rows = []
+    rows: list[list[object]] = [["snr", "noise", "clips", "accuracy", "low", "high", "calibration_error"]]
     for condition, pooled in evaluation.conditions.items():
         snr = _snr_cell(condition)
         for noise, outcomes in [("" if condition == "clean" else "all", pooled), *pooled.by_noise().items()]:
             name = f"{noise} (synthetic)" if noise and evaluation.synthetic_noise else noise
             figures = (outcomes.accuracy, *outcomes.interval, outcomes.calibration_error)
             rows.append([snr, name, len(outcomes.path), *(round(figure, 2) for figure in figures)])
-    header = ["snr", "noise", "clips", "accuracy", "low", "high", "calibration_error"]
-    print_table(header, rows, "Accuracy in percent, with its 95% interval")
+    return rows

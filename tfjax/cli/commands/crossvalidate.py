@@ -25,8 +25,9 @@ from tfjax.evaluation.event_evaluation import EventEvaluation
 from tfjax.evaluation.folds import fold_splits
 from tfjax.evaluation.scores import Evaluation
 from tfjax.jobs import Job
-from tfjax.reports.detections import print_event_scores, write_event_report
-from tfjax.reports.evaluations import Stopwatch, print_accuracies, report_context, write_report
+from tfjax.reports.accuracies import TABLE, print_accuracies
+from tfjax.reports.detections import print_event_scores, write_event_report, write_event_scores
+from tfjax.reports.evaluations import Stopwatch, report_context, write_report
 from tfjax.runtime.runs import Run
 from tfjax.signal.arrays import SAMPLE_RATE
 
@@ -91,11 +92,12 @@ def _noise_digest(noises: Corpus | None) -> str | None:
 def _report_clips(folder: Path, name: str, results: dict[str, Evaluation], context: dict[str, Any]) -> None:
     pooled, rows = Evaluation.join(list(results.values())), {fold: e.accuracy for fold, e in results.items()}
     rows["mean of folds"] = {c: sum(row[c] for row in rows.values()) / len(rows) for c in pooled.conditions}
-    write_report(folder, name, pooled, {"folds": rows} | context)
+    write_report(folder, name, pooled, {"folds": rows} | context, rows)
     print_accuracies(rows, pooled.provenance)
 
 
 def _report_events(folder: Path, name: str, results: dict[str, EventEvaluation], context: dict[str, Any]) -> None:
     pooled, rows = EventEvaluation.join(list(results.values())), {fold: e.overall() for fold, e in results.items()}
+    write_event_scores(folder / TABLE, "fold", rows, pooled)
     write_event_report(folder, name, pooled, {"folds": rows} | context)
     print_event_scores("fold", rows, pooled)

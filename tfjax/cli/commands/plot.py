@@ -1,4 +1,4 @@
-"""Draws a sound's images side by side, with the regions of interest marked.
+"""Draws a sound's images, one above another, with the regions of interest marked.
 
     tfjax plot AUDIO --out=FILE
     tfjax plot night.wav --model=model --features=sif --start=60 --end=90 --out=night.png
@@ -28,9 +28,13 @@ from tfjax.reports import plotting
 from tfjax.runtime.devices import Devices
 from tfjax.text import some_of
 
+PAGE_INCHES, WIDTHS = 7.0, (3, 20)
+
 
 def define(values: FlagValues) -> None:
     shared.define_output(values, "The picture to write: .png, .pdf, .svg or .jpg.")
+    text = "The picture's width in inches. Default: a journal's column, 3.4, for PDF and SVG, and otherwise 7."
+    flags.DEFINE_float("width", None, text, flag_values=values)
     shared.define_images(values)
     flags.DEFINE_float("start", 0, "The second at which the picture starts.", 0, flag_values=values)
     flags.DEFINE_float("end", None, "The second at which it ends. Default: the recording's end.", flag_values=values)
@@ -48,6 +52,7 @@ def main(values: FlagValues, AUDIO: str) -> None:
     plotting.require_image_format(out)
     if values["threshold"].present and not values.model:
         raise InputError("--threshold needs --model")
+    width = _width(values.width, out)
     start, end = values.start, math.inf if values.end is None else values.end
     if not start < end:
         raise InputError(f"--start={start:g} must be before --end={end:g}")
@@ -56,8 +61,17 @@ def main(values: FlagValues, AUDIO: str) -> None:
     if values.model:  # It hears the whole recording, so that its events are those of `detect`.
         classifier = load(values.model, Devices(1))
         events = list(detect_file(classifier, audio, threshold=values.threshold, channel=values.channel))
-    plotting.save_figure(plotting.recording(samples, fusion, audio.name, events, marked=marked, start=start), out)
+    figure = plotting.recording(samples, fusion, audio.name, events, marked=marked, start=start, width=width)
+    plotting.save_figure(figure, out)
     log.info("Wrote %s", out)
+
+
+def _width(given: float | None, out: Path) -> float:
+    if given is None:
+        return plotting.COLUMN if out.suffix.lower() in (".pdf", ".svg") else PAGE_INCHES
+    if not WIDTHS[0] <= given <= WIDTHS[1]:
+        raise InputError(f"--width={given:g} must be from {WIDTHS[0]} to {WIDTHS[1]} inches")
+    return given
 
 
 def _marked(values: FlagValues, audio: Path) -> list[Event] | None:

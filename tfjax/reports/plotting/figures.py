@@ -1,14 +1,65 @@
-"""Making and saving figures, without pyplot's global state."""
+"""Making and saving figures that are fit to print, without pyplot's global state."""
 
+import contextlib
+import textwrap
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
+import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from tfjax.errors import InputError
 from tfjax.files import atomically
 from tfjax.text import printable
 
-MOST_LABELS = 120  # More labels than this cannot be read, and are left out.
+COLUMN = 3.4  # The width of a journal's column. Every length here is in inches.
+POINTS = 7  # The smallest text.
+LINE = 0.115  # The height that a line of it needs.
+WIDEST_LABEL = 1.3
+DPI = 300
+
+# Without dates, the same results give the same bytes.
+METADATA: dict[str, Any] = {".png": None, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+STYLE: dict[Any, Any] = {
+    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize", "legend.fontsize"], POINTS),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "figure.labelsize"], POINTS),
+    **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width", "patch.linewidth"], 0.6),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size", "xtick.major.pad", "ytick.major.pad"], 2),
+    "figure.titlesize": POINTS + 1,
+    "axes.labelpad": 2,
+    "axes.titlepad": 3,
+    "axes.titley": 1,  # Matplotlib otherwise measures every tick label again to place a title.
+    "axes.axisbelow": True,
+    "grid.color": "0.88",
+    "grid.linewidth": 0.4,
+    "lines.linewidth": 1,
+    "lines.markersize": 3.5,
+    "lines.markeredgewidth": 0.7,
+    "legend.frameon": False,
+    "legend.columnspacing": 1,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.3,
+    "text.parse_math": False,  # Users' text stays text.
+    "text.usetex": False,
+    "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3.
+    "svg.fonttype": "path",
+    "svg.hashsalt": "tfjax",
+    "savefig.bbox": "standard",
+}
+COLOURS = ("#000000", "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#b8860b", "#5d3a9b")
+MARKERS = "os^DvPX<>p*h"
+DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 2.2)))
+
+
+@contextlib.contextmanager
+def print_style() -> Iterator[None]:
+    """Decorates each function that makes a figure."""
+    with matplotlib.rc_context(STYLE):
+        yield
 
 
 def require_image_format(path: Path) -> None:
@@ -17,16 +68,58 @@ def require_image_format(path: Path) -> None:
         raise InputError(f"{printable(path)}: the name must end in one of .{', .'.join(formats)}")
 
 
+@print_style()
 def save_figure(figure: Figure, path: Path) -> None:
+    """Saves in the format that the suffix names. The first save fixes the layout, which is slow to find."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     with atomically(path) as partial:
-        figure.savefig(partial, dpi=120)
+        figure.savefig(partial, dpi=DPI, metadata=METADATA.get(path.suffix.lower()))
 
 
-def new_figure(width: float, height: float, title: str) -> Figure:
-    figure = Figure((width, height), layout="constrained")
-    figure.suptitle(printable(title), parse_math=False)
+def save_figures(figure: Figure, stem: Path) -> None:
+    """Saves `stem` as .png, .pdf and .svg."""
+    for suffix in METADATA:
+        save_figure(figure, stem.with_name(stem.name + suffix))
+
+
+def new_figure(height: float, title: str = "", width: float = COLUMN) -> Figure:
+    """`height` is what lies below the title."""
+    lines = textwrap.wrap(printable(title), round(14 * width))
+    figure = Figure((width, height + 0.15 * len(lines)), dpi=DPI, layout="constrained")
+    if lines:
+        figure.suptitle("\n".join(lines))
     return figure
 
 
-def short_label(label: str) -> str:
-    return printable(label if len(label) <= 30 else f"{label[:29]}…")
+def line_style(index: int) -> dict[str, Any]:
+    """Lines differ in their markers and dashes too, and so in grey."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "linestyle": DASHES[index % len(DASHES)],
+        "markerfacecolor": "white" if (index + index // len(MARKERS)) % 2 else None,
+    }
+
+
+def add_legend(figure: Figure, entries: Iterable[tuple[Artist, str]], handle: float = 3) -> None:
+    """Below the axes, in as many columns as fit. The figure grows to hold it. `handle` is in font sizes."""
+    handles, names = zip(*((artist, short_label(name, COLUMN - 0.6)) for artist, name in entries), strict=True)
+    entry = max(map(text_width, names)) + (handle + 1.5) * POINTS / 72
+    columns = min(max(int(figure.get_figwidth() / entry), 1), len(names))
+    figure.legend(handles, names, loc="outside lower center", ncols=columns, handlelength=handle, borderaxespad=0)
+    figure.set_figheight(figure.get_figheight() + 0.135 * -(-len(names) // columns) + 0.1)
+
+
+def text_width(text: str) -> float:
+    return text_to_path.get_text_width_height_descent(text, FontProperties(size=POINTS), ismath=False)[0] / 72
+
+
+def short_label(label: str, widest: float = WIDEST_LABEL) -> str:
+    """A long label loses its middle, since names often differ only in their ends."""
+    short = text = printable(label)
+    kept = min(len(text) // 2, 30)
+    while len(short) * POINTS / 72 > widest and text_width(short) > widest:
+        short, kept = f"{text[:kept]}…{text[len(text) - kept :]}", kept - 1
+    return short

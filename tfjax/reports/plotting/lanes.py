@@ -9,10 +9,10 @@ from matplotlib.collections import PolyCollection
 from tfjax.data.events import Event
 from tfjax.reports.plotting.figures import short_label
 
-LANE_INCHES = 0.32
+LANE_INCHES = 0.18
 MOST_LANES = 30
 OTHERS = "(others)"
-COLOURS = {"marked": "tab:orange", "found": "tab:cyan"}
+COLOURS = {"marked": "#e69f00", "found": "#00456b"}  # Light and dark, to differ in grey.
 
 Lists = Mapping[str, Sequence[Event]]  # By the keys of COLOURS.
 
@@ -36,6 +36,6 @@ def draw_lanes(axes: Axes, rows: Sequence[str], lists: Lists) -> None:
         # The edge keeps a short event visible, and the paler face parts events that touch.
         bars = PolyCollection(boxes, facecolor=(COLOURS[name], 0.5), edgecolor=COLOURS[name], label=name)
         axes.add_collection(bars, autolim=False)
-    axes.set_yticks(range(len(rows)), map(short_label, rows), parse_math=False)
+    axes.set_yticks(range(len(rows)), map(short_label, rows))
     axes.set_ylim(max(len(rows), 1) - 0.5, -0.5)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)

@@ -1,30 +1,26 @@
-"""Figures of sounds."""
+"""The figure of a recording."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import jax
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 
 from tfjax.data.events import Event
 from tfjax.data.spans import parts_within
-from tfjax.features.centrist import centrist_image
-from tfjax.features.fusion import Fusion, fuse, fused_windows
-from tfjax.features.images import Feature, feature_image
-from tfjax.reports.plotting.figures import MOST_LABELS, new_figure
+from tfjax.features.fusion import Fusion, fuse
+from tfjax.features.images import feature_image
+from tfjax.reports.plotting.figures import COLUMN, new_figure, print_style
+from tfjax.reports.plotting.images import add_level_key, draw_image, mark_regions
 from tfjax.reports.plotting.lanes import LANE_INCHES, draw_lanes, lane_rows
 from tfjax.runtime.batching import bucketed
 from tfjax.signal.framing import frame_count
-from tfjax.signal.texture import jet
-from tfjax.text import printable
 
-RANGE_DB = 60
-MOST_COLUMNS = 2000
+IMAGE_INCHES = 1.15
+MOST_OUTLINES = 120  # More would hide the image.
 
 
+@print_style()
 def recording(
     samples: np.ndarray,
     fusion: Fusion,
@@ -33,6 +29,7 @@ def recording(
     *,
     marked: Sequence[Event] | None = None,
     start: float = 0.0,
+    width: float = COLUMN,
 ) -> Figure:
     """A sound's images, with the `events` that were found and those `marked`, or else its regions of interest.
 
@@ -46,75 +43,28 @@ def recording(
         for name, some in (("marked", marked), ("found", events))
         if some is not None
     }
-    if lists:  # One above another, to give a long recording the whole width.
+    heights = [IMAGE_INCHES * (width / COLUMN) ** 0.5] * len(images)
+    if lists:
         rows = lane_rows(lists)
-        height = LANE_INCHES * (len(rows) + 1)
-        figure = new_figure(14, 3 * len(images) + 1 + height, title)
-        lanes, *panels = figure.subplots(1 + len(images), sharex=True, height_ratios=[height] + [3] * len(images))
+        heights.insert(0, LANE_INCHES * max(len(rows), 1))
+        figure = new_figure(sum(heights) + 0.65, title, width)
+        lanes, *panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
         draw_lanes(lanes, rows, lists)
     else:
-        figure = new_figure(4.4 * len(images) + 1, 3.8, f"{title} (▼ regions of interest)")
-        panels = list(figure.subplots(1, len(images), squeeze=False, sharex=True)[0])
+        figure = new_figure(sum(heights) + 0.4, f"{title} (▽ regions of interest)", width)
+        panels = list(figure.subplots(len(heights), squeeze=False, sharex=True)[:, 0])
         regions = jax.device_get(jax.jit(fuse, static_argnums=0)(fusion, images, np.int32(length)))
 
-    for axes, feature, whole in zip(panels, fusion.images, images, strict=True):
-        image = np.asarray(whole)[: frame_count(length, feature.hop)]
-        merged = -(-len(image) // MOST_COLUMNS)  # By their maximum, so that a short event stays visible.
-        image = np.maximum.reduceat(image, np.arange(0, len(image), merged))
-        picture = _draw_image(axes, image, feature, start, merged * feature.hop / feature.sample_rate)
-        axes.set(title=feature.name.upper(), xlabel="Time (s)")
+    for axes, feature, image in zip(panels, fusion.images, images, strict=True):
+        picture = draw_image(axes, np.asarray(image)[: frame_count(length, feature.hop)], feature, start)
+        axes.set_ylabel(f"{feature.name.upper()} (Hz)")
         if lists:
             axes.set_xlim(span)
         else:
-            centres, top = start + regions.seconds[regions.weights > 0], axes.get_xaxis_transform()
-            axes.plot(centres, np.full(len(centres), 0.97), "v", c="cyan", transform=top, scalex=False, scaley=False)
-        if len(found := lists.get("found", ())) <= MOST_LABELS:  # More outlines would hide the image.
+            mark_regions(axes, start + regions.seconds[regions.weights > 0])
+        if len(found := lists.get("found", ())) <= MOST_OUTLINES:
             for event in found:
-                axes.axvspan(event.start, event.end, facecolor="none", edgecolor="cyan", linewidth=0.8)
-    figure.colorbar(picture, ax=panels, label="Level below the peak (dB)")
+                axes.axvspan(event.start, event.end, facecolor="none", edgecolor="cyan")
+    panels[-1].set_xlabel("Time (s)")
+    add_level_key(figure, picture, panels)
     return figure
-
-
-def windows(sounds: Mapping[str, Any], fusion: Fusion, title: str) -> Figure:
-    """What the network sees of each sound's strongest region, a row for each feature."""
-    figure = new_figure(4.2 * len(sounds) + 1, 2.8 * len(fusion.features), title)
-    grid = figure.subplots(len(fusion.features), len(sounds), squeeze=False)
-    for column, (name, samples) in zip(grid.T, sounds.items(), strict=True):
-        channels = np.asarray(fused_windows(samples, fusion=fusion).images[0])
-        for axes, feature, image in zip(column, fusion.images, np.moveaxis(channels, -1, 0), strict=True):
-            step = feature.hop / feature.sample_rate
-            picture = _draw_image(axes, image, feature, -(len(image) // 2) * step, step)
-            axes.set_title(f"{feature.name.upper()}: {printable(name)}", parse_math=False)
-            axes.set_xlabel("Time from the peak (s)")
-    figure.colorbar(picture, ax=grid, shrink=0.6, label="Level below the peak (dB)")
-    return figure
-
-
-def colour_channels(samples: Any, sample_rate: int, title: str) -> Figure:
-    """A sound's CENTRIST image, and its red, green and blue channels."""
-    image = centrist_image(samples, sample_rate=sample_rate)
-    figure = new_figure(14, 3.6, title)
-    panels = figure.subplots(1, 4, sharey=True)
-    extent = (0, len(samples) / sample_rate, 0.5, image.shape[1] + 0.5)
-    for axes, name, values in zip(panels, ("Logarithm", "Red", "Green", "Blue"), [image, *jet(image)], strict=True):
-        colours = "jet" if name == "Logarithm" else f"{name}s"
-        axes.imshow(values.T, origin="lower", aspect="auto", extent=extent, cmap=colours, vmin=0, vmax=1)
-        axes.set(title=name, xlabel="Time (s)")
-    panels[0].set_ylabel("Gammatone band")
-    return figure
-
-
-def _draw_image(axes: Axes, image: np.ndarray, feature: Feature, start: float, step: float) -> AxesImage:
-    """Draws in decibels below the peak. The bins are evenly spaced, and labelled with their frequencies."""
-    relative = np.maximum(image / (image.max() or 1), 1e-12)
-    decibels = (20 if feature.is_magnitude else 10) * np.log10(relative)
-    extent = (start - step / 2, start + (len(image) - 0.5) * step, -0.5, image.shape[1] - 0.5)
-    picture = axes.imshow(
-        decibels.T, origin="lower", aspect="auto", extent=extent, cmap="magma", vmin=-RANGE_DB, vmax=0
-    )
-    ticks = np.linspace(0, image.shape[1] - 1, 6).round().astype(int)
-    axes.set_yticks(ticks, [f"{frequency:.0f}" for frequency in feature.frequencies()[ticks]])
-    axes.set_ylabel("Frequency (Hz)")
-    axes.locator_params("x", nbins=5)
-    axes.ticklabel_format(axis="x", useOffset=False)
-    return picture
