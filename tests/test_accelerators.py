@@ -10,6 +10,7 @@ import pytest
 from jax.sharding import AbstractMesh, AxisType, PartitionSpec
 
 import tfjax
+from tests.calls import ARGUMENTS, AUDIO
 from tests.helpers import STORED
 from tfjax.recipes.base import RECIPES
 from tfjax.recipes.robust import losses
@@ -19,18 +20,6 @@ from tfjax.runtime.devices import AXIS
 from tfjax.training.loop import initial_state
 from tfjax.training.step import Minibatch, Objective, train_step
 
-AUDIO, IMAGE = np.zeros((2, 900), np.float32), np.zeros((2, 30, 60), np.float32)
-OF_AUDIO = "stft spectrogram gammatone_bank cochleogram cqt sif cif cqt_image fused_windows mel_spectrogram mfcc gtcc"
-ARGUMENTS = {
-    **dict.fromkeys(
-        [*OF_AUDIO.split(), "gammatone_spectrogram", "centrist_image", "centrist", "estimate_snr"], (AUDIO,)
-    ),
-    **dict.fromkeys(["average_pool", "denoise", "select_rois", "pcen", "deltas", "jet", "census"], (IMAGE,)),
-    **dict.fromkeys(["cut_windows", "crop_windows"], (IMAGE, np.zeros((2, 3), np.int32))),
-    "mix_at_snr": (AUDIO, AUDIO, 0.0),
-    "patch_histograms": (IMAGE.astype(np.uint8),),
-}
-
 
 def lowered(function, *arguments):
     return jax.export.export(jax.jit(function), platforms=["cuda", "tpu"])(*arguments).mlir_module()
@@ -39,13 +28,13 @@ def lowered(function, *arguments):
 def test_no_array_function_is_left_out():
     pure = {name for name in tfjax.__all__ if getattr(tfjax, name).__module__.split(".")[1] in ("signal", "features")}
     designs = {name for name in pure if name[0].isupper() or name.endswith(("frequencies", "filters", "atoms"))}
-    assert pure - designs - {"frame_count"} == set(ARGUMENTS)
+    assert pure - designs - {"frame_count", "transform_stream"} == set(ARGUMENTS)
 
 
 @pytest.mark.parametrize("name", RECIPES.built_in)
 def test_a_model_lowers(name):
     classifier = tfjax.load(STORED / name)
-    assert "func.func public @main" in lowered(classifier.apply, classifier.weights, AUDIO, np.array([900, 5]))
+    assert "func.func public @main" in lowered(classifier.apply, classifier.weights, AUDIO, np.array([900, 5, 0, 1]))
 
 
 @pytest.mark.parametrize("name", ARGUMENTS)

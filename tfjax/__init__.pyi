@@ -19,6 +19,7 @@ from .features.fusion import fused_windows as fused_windows
 from .features.images import cif as cif
 from .features.images import cqt_image as cqt_image
 from .features.images import sif as sif
+from .features.streaming import transform_stream as transform_stream
 from .features.transforms import Transform as Transform
 from .inference.classifier import Classifier as Classifier
 from .inference.classifier import Prediction as Prediction
@@ -51,10 +52,13 @@ from .signal.cepstra import mfcc as mfcc
 from .signal.cochleogram import cochleogram as cochleogram
 from .signal.cqt import cqt as cqt
 from .signal.cqt import cqt_atoms as cqt_atoms
+from .signal.decibels import amplitude_to_db as amplitude_to_db
+from .signal.decibels import power_to_db as power_to_db
 from .signal.denoise import denoise as denoise
 from .signal.framing import frame_count as frame_count
 from .signal.gammatone import gammatone_bank as gammatone_bank
 from .signal.gammatone import gammatone_filters as gammatone_filters
+from .signal.istft import istft as istft
 from .signal.mixing import mix_at_snr as mix_at_snr
 from .signal.pcen import pcen as pcen
 from .signal.pooling import average_pool as average_pool

@@ -11,7 +11,7 @@ from jax import Array
 from tfjax.configs import Count, Positive, Share, Whole
 from tfjax.encoders.base import Encoder
 from tfjax.errors import InputError
-from tfjax.signal.arrays import matmul
+from tfjax.signal.arrays import weigh
 from tfjax.signal.bands import mel_filters
 from tfjax.signal.stft import power_kernel
 from tfjax.signal.tiling import run_kernel
@@ -99,7 +99,7 @@ class Whisper(Encoder):
         hertz = np.fft.rfftfreq(n_fft, 1 / sample_rate)
         weights = mel_filters(hertz * RATE / 2 / top, RATE, self.bands) * (N_FFT / n_fft) ** 2
         weights *= (hertz <= self.top_of_band * sample_rate / 2)[:, None]
-        kernel = power_kernel(n_fft, hop, "hann").then(lambda power: matmul(power, weights.astype(power.dtype)))
+        kernel = power_kernel(n_fft, hop, "hann").then(lambda power: weigh(power, weights))
         mel = jnp.log10(jnp.maximum(run_kernel(kernel, jnp.asarray(audio), None)[:, :-1], LEAST))
         peak = jnp.where(mask.repeat(2, 1)[..., None], mel, np.log10(LEAST)).max((1, 2), keepdims=True)
         return (jnp.maximum(mel, peak - RANGE) + 4) / 4

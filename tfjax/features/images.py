@@ -8,7 +8,7 @@ import numpy as np
 from tfjax.configs import Config, SampleRate
 from tfjax.errors import InputError, require_positive
 from tfjax.features.transforms import Cochleogram, ConstantQ, Spectrogram, Transform, as_transform, checked_features
-from tfjax.signal.arrays import SAMPLE_RATE, matmul, root
+from tfjax.signal.arrays import SAMPLE_RATE, root, weigh
 from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Image, Lengths
 from tfjax.signal.pooling import POOLED_BINS, pooling_matrix
@@ -55,11 +55,7 @@ class Feature:
         kernel, bins = self.transform._kernel(self.sample_rate, self.window_length, self.hop), self.bins
         if self.is_magnitude:
             kernel = kernel.then(root)
-        return (
-            kernel
-            if bins is None
-            else kernel.then(lambda image: matmul(image, self._pooling(bins).astype(image.dtype)))
-        )
+        return kernel if bins is None else kernel.then(lambda image: weigh(image, self._pooling(bins)))
 
     def _centres(self) -> np.ndarray:
         return np.asarray(self.transform.frequencies(self.sample_rate, self.window_length))

@@ -103,8 +103,7 @@ class Cochleogram(_Tiled):
         return scales.cochleogram_frequencies(sample_rate=sample_rate, bands=self.bands, fmin=self.fmin)
 
     def _kernel(self, sample_rate: float, window_length: int, hop: int) -> Kernel:
-        centres = self.frequencies(sample_rate, window_length)
-        return cochleogram.cochleogram_kernel(centres, sample_rate, window_length, hop)
+        return cochleogram.cochleogram_kernel(sample_rate, self.bands, self.fmin, None, window_length, hop)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.sharding import NamedSharding
 
 from tfjax.errors import InputError
 from tfjax.recipes.base import Outputs, Recipe, Weights, decoding_of
@@ -13,6 +14,7 @@ from tfjax.runtime.batching import SHORTEST_BUCKET
 from tfjax.runtime.keeping import Entry, is_keeping, shapes_of
 from tfjax.signal.calling import checked_lengths, require_floating
 from tfjax.signal.framing import frame_count, zero_padded_frames
+from tfjax.signal.sharding import batch_sharding, on_each_shard
 from tfjax.signal.trimming import shift, trim_and_centre
 from tfjax.text import printable
 
@@ -25,7 +27,15 @@ def apply_model(recipe: Recipe, classes: int, weights: Weights, audio: Any, leng
         raise InputError(f"audio has shape {audio.shape}; the axis order must be (batch, samples), in mono")
     if lengths is None:
         lengths = jnp.full(audio.shape[:-1], audio.shape[-1])
-    return _apply(recipe, classes, weights, audio, checked_lengths(lengths, audio.shape, 1))
+    lengths = checked_lengths(lengths, audio.shape, 1)
+    if sharding := batch_sharding(audio, 1):
+        return _apply_sharded(recipe, classes, sharding, {"weights": weights, "audio": audio, "lengths": lengths})
+    return _apply(recipe, classes, weights, audio, lengths)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1, 2))
+def _apply_sharded(recipe: Recipe, classes: int, sharding: NamedSharding, arrays: dict[str, Any]) -> Outputs:
+    return on_each_shard(functools.partial(_apply, recipe, classes), arrays, {"audio": 1, "lengths": 0}, sharding)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))

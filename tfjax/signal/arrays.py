@@ -11,6 +11,7 @@ from jax.typing import ArrayLike
 Size = Any  # An int, or one of JAX's symbolic sizes, which have no public type.
 
 SAMPLE_RATE = 16_000
+GROUP_WEIGHTS, MAX_GROUPS = 2**13, 4  # A smaller product costs more to start than it saves.
 
 
 def is_open(size: Size) -> bool:
@@ -21,6 +22,17 @@ def is_open(size: Size) -> bool:
 def matmul(a: ArrayLike, b: ArrayLike) -> Array:
     """A matrix product in full float32, which GPUs and TPUs give only when asked."""
     return jnp.matmul(a, b, precision=jax.lax.Precision.HIGHEST)
+
+
+def weigh(image: Array, weights: np.ndarray) -> Array:
+    """`image @ weights`, where each column has weight on a narrow band of rows. The zeros are mostly skipped."""
+    groups = np.array_split(weights.astype(image.dtype), np.clip(weights.size // GROUP_WEIGHTS, 1, MAX_GROUPS), axis=1)
+    parts = []
+    for group in groups:
+        used = np.abs(group).sum(axis=1) > 0
+        rows = slice(used.argmax(), len(used) - used[::-1].argmax())
+        parts.append(matmul(image[..., rows], group[rows]))
+    return jnp.concatenate(parts, axis=-1)
 
 
 def divide(numerator: ArrayLike, denominator: ArrayLike) -> Array:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from tfjax.errors import require_count
-from tfjax.signal.arrays import SAMPLE_RATE, matmul, root
+from tfjax.signal.arrays import SAMPLE_RATE, matmul, weigh
 from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Image, Lengths
 from tfjax.signal.gammatone import gammatone_filters
 from tfjax.signal.scales import spectrogram_frequencies, upper_edge
-from tfjax.signal.stft import power_kernel
-from tfjax.signal.tiling import run_kernel
+from tfjax.signal.stft import power_kernel, spectrogram_kernel
+from tfjax.signal.tiling import Kernel, run_kernel
 
 MEL_N_FFT, MEL_HOP, MEL_BANDS = 2048, 512, 128  # librosa's
 CENTRIST_RATE = 48_000
@@ -76,9 +76,13 @@ def mel_spectrogram(
     >>> mel_spectrogram(np.zeros(16000), n_fft=400, hop=160, bands=40).shape
     (101, 40)
     """
-    bins = spectrogram_frequencies(sample_rate=sample_rate, n_fft=n_fft)
-    weights = mel_filters(bins, sample_rate, bands, fmin, fmax).astype(audio.dtype)
-    return run_kernel(power_kernel(n_fft, hop, "hann").then(lambda power: matmul(power, weights)), audio, lengths)
+    return run_kernel(mel_kernel(sample_rate, n_fft, hop, bands, fmin, fmax), audio, lengths)
+
+
+def mel_kernel(sample_rate: float, n_fft: int, hop: int, bands: int, fmin: float, fmax: float | None) -> Kernel:
+    """The mel spectrogram of a tile."""
+    weights = mel_filters(spectrogram_frequencies(sample_rate=sample_rate, n_fft=n_fft), sample_rate, bands, fmin, fmax)
+    return power_kernel(n_fft, hop, "hann").then(lambda power: weigh(power, weights))
 
 
 @array_function
@@ -107,8 +111,15 @@ def gammatone_spectrogram(
         fmin: The bottom of the range, in Hz.
         fmax: The top of the range, in Hz. None is Nyquist.
     """
-    kernel = power_kernel(n_fft, hop, "hann")
+    return run_kernel(gammatone_spectrogram_kernel(sample_rate, n_fft, hop, bands, fmin, fmax), audio, lengths)
+
+
+def gammatone_spectrogram_kernel(
+    sample_rate: float, n_fft: int, hop: int, bands: int, fmin: float, fmax: float | None
+) -> Kernel:
+    """The gammatone-like spectrogram of a tile."""
+    kernel = spectrogram_kernel(n_fft, hop, "hann")
     filters = gammatone_filters(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
     finer = -(-filters.shape[1] // n_fft)
-    weights = np.abs(np.fft.rfft(filters, finer * n_fft))[:, ::finer][:, : n_fft // 2 + 1].T.astype(audio.dtype)
-    return run_kernel(kernel.then(lambda power: matmul(root(power), weights)), audio, lengths)
+    weights = np.abs(np.fft.rfft(filters, finer * n_fft))[:, ::finer][:, : n_fft // 2 + 1].T
+    return kernel.then(lambda magnitudes: matmul(magnitudes, weights.astype(magnitudes.dtype)))

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+from jaxtyping import Float
 
 from tfjax.configs import Range
 from tfjax.errors import InputError
@@ -35,11 +36,11 @@ def array_function(function: Callable[..., R]) -> Callable[..., R]:
     signature = inspect.signature(function)
     annotations = {name: parameter.annotation for name, parameter in signature.parameters.items()}
     positional = [name for name, p in signature.parameters.items() if p.kind is not p.KEYWORD_ONLY]
-    ranges = {name: kind.__metadata__[0] for name, kind in annotations.items() if _is_continuous(kind)}
+    ranges = {name: allowed for name, kind in annotations.items() if (allowed := _continuous_range(kind))}
     static = annotations.keys() - {*positional, *ranges, "lengths"}
     axes = {name: own for name, kind in annotations.items() if (own := _own_axes(kind)) is not None}
     subject = positional[0]
-    is_floating = "float32" in annotations[subject].dtypes
+    is_floating = annotations[subject].dtype is Float
 
     @functools.wraps(function)
     def checked(*args: Any, **kwargs: Any) -> Any:
@@ -95,8 +96,9 @@ def per_band(bands: int, /, **options: ArrayLike) -> list[Array]:
     return [jnp.asarray(value) for value in options.values()]
 
 
-def _is_continuous(annotation: Any) -> bool:
-    return annotation in (ContinuousPositive, ContinuousNonNegative, ContinuousShare)
+def _continuous_range(annotation: Any) -> Range | None:
+    kinds = (ContinuousPositive, ContinuousNonNegative, ContinuousShare)
+    return next((typing.get_args(kind)[1] for kind in kinds if annotation in (kind, kind | None)), None)
 
 
 def _own_axes(annotation: Any) -> list[str] | None:
@@ -127,7 +129,7 @@ def _checked_static(name: str, value: Any) -> Any:
 
 
 def _require_within(name: str, value: Any, allowed: Range) -> None:
-    if not isinstance(value, jax.core.Tracer):
+    if value is not None and not isinstance(value, jax.core.Tracer):
         values = np.asarray(value)
         if values.dtype.kind not in "fiuV" or not all(np.isfinite(v) and v in allowed for v in values.flat):
             raise InputError(f"{name}={value} must be a finite number {allowed}")

@@ -1,6 +1,5 @@
 """Mel and gammatone cepstral coefficients, and their differences over time."""
 
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
@@ -9,16 +8,14 @@ from jaxtyping import Float
 from tfjax.errors import InputError, require_count
 from tfjax.signal import cochleogram as cochlea
 from tfjax.signal.arrays import SAMPLE_RATE, matmul
-from tfjax.signal.bands import MEL_BANDS, MEL_HOP, MEL_N_FFT, mel_spectrogram
-from tfjax.signal.calling import ContinuousPositive, array_function, per_band
+from tfjax.signal.bands import MEL_BANDS, MEL_HOP, MEL_N_FFT, mel_kernel
+from tfjax.signal.calling import ContinuousPositive, array_function
+from tfjax.signal.decibels import RANGE_DB, power_to_db
 from tfjax.signal.framing import Audio, Image, Lengths, frame_count, neighbours, zero_padded_frames
-from tfjax.signal.levels import from_decibels
-from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies
+from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN
 from tfjax.signal.tiling import run_kernel
 
 COEFFICIENTS = 20
-SKIRT_DEPTH = 1e-4
-LEAST_POWER, RANGE_DB = 1e-10, 80.0  # librosa's
 
 
 @array_function
@@ -54,16 +51,7 @@ def mfcc(
     >>> mfcc(np.ones(16000), coefficients=13).shape
     (32, 13)
     """
-    power = mel_spectrogram(
-        audio,
-        lengths=lengths,
-        sample_rate=sample_rate,
-        n_fft=n_fft,
-        hop=hop,
-        bands=bands,
-        fmin=fmin,
-        fmax=fmax,
-    )
+    power = run_kernel(mel_kernel(sample_rate, n_fft, hop, bands, fmin, fmax), audio, lengths)
     return _cepstra(power, lengths, hop, coefficients, range_db)
 
 
@@ -95,10 +83,8 @@ def gtcc(
         fmax: The top of the range, in Hz. None is Nyquist.
         range_db: How far below the clip's peak the floor lies. It can be learnt, also for each band.
     """
-    centres = cochleogram_frequencies(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
-    # The logarithm magnifies the weak bands, so the filters' skirts must be kept over its whole range.
-    kernel = cochlea.cochleogram_kernel(centres, sample_rate, window_length, hop, depth=SKIRT_DEPTH)
-    return _cepstra(run_kernel(kernel, audio, lengths), lengths, hop, coefficients, range_db)
+    energy = run_kernel(cochlea.cochleogram_kernel(sample_rate, bands, fmin, fmax, window_length, hop), audio, lengths)
+    return _cepstra(energy, lengths, hop, coefficients, range_db)
 
 
 @array_function
@@ -120,9 +106,7 @@ def _cepstra(
     require_count(coefficients=coefficients)
     if coefficients > bands:
         raise InputError(f"coefficients={coefficients} must be at most bands, {bands}")
-    depth = per_band(bands, range_db=range_db)[0]
-    floor = jnp.maximum(power.max(axis=(-2, -1), keepdims=True) * from_decibels(-depth), LEAST_POWER)
+    frames = None if lengths is None else frame_count(lengths, hop)
     order = np.arange(coefficients)
     dct = np.cos(np.pi * np.outer(np.arange(bands) + 0.5, order) / bands) * np.sqrt((1 + (order > 0)) / bands)
-    cepstra = matmul(jnp.log(jnp.maximum(power, floor)), (10 / np.log(10) * dct).astype(power.dtype))
-    return zero_padded_frames(cepstra, None if lengths is None else frame_count(lengths, hop))
+    return matmul(power_to_db(power, lengths=frames, range_db=range_db), dct.astype(power.dtype))

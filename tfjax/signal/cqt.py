@@ -91,8 +91,13 @@ def cqt(
     >>> image.shape, round(float(image[125, 300]), 2)
     ((251, 415), 0.25)
     """
+    return run_kernel(cqt_kernel(sample_rate, bins_per_octave, fmin, fmax, hop), audio, lengths)
+
+
+def cqt_kernel(sample_rate: float, bins_per_octave: int, fmin: float, fmax: float | None, hop: int) -> Kernel:
+    """The CQT of a tile."""
     centres = cqt_frequencies(sample_rate=sample_rate, bins_per_octave=bins_per_octave, fmin=fmin, fmax=fmax)
-    return run_kernel(cqt_power_kernel(centres / sample_rate, bins_per_octave, hop).then(root), audio, lengths)
+    return cqt_power_kernel(centres / sample_rate, bins_per_octave, hop).then(root)
 
 
 def cqt_power_kernel(cycles: np.ndarray, bins_per_octave: int, hop: int) -> Kernel:
@@ -167,7 +172,7 @@ def _design_octave(cycles: np.ndarray, bins_per_octave: int, hop: int) -> _Octav
 
     phase = 2 * np.pi * np.outer(np.arange(block), np.linspace(low, high, rank))
     tones = np.hstack([np.cos(phase), np.sin(phase)])
-    values, vectors = principal_axes(tones.T @ tones, BASIS_FLOOR)
+    values, vectors = principal_axes(tones.T @ tones, BASIS_FLOOR * block)
     basis = tones @ (vectors / np.sqrt(values))
     # Atoms and basis are smooth, so a fit on a few samples of each cycle holds on all of them.
     fitted = np.unique(np.linspace(0, block - 1, int(6 * high * block) + 2 * rank).round().astype(int))

@@ -1,10 +1,12 @@
 """The frame rule, padding masks, and cutting a signal into overlapping frames."""
 
+import math
 from typing import TypeVar
 
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
 from tfjax.signal.arrays import Size, divide
@@ -15,7 +17,7 @@ Audio = Float[Array, "*batch samples"]
 Image = Float[Array, "*batch frames bins"]
 Lengths = Int[Array, "*batch"] | None
 
-MAX_SLICES = 32  # Past this overlap, a gather compiles much faster than slices do.
+FRAMING = lax.GatherDimensionNumbers(offset_dims=(0, 2), collapsed_slice_dims=(), start_index_map=(1,))
 
 
 def frame_count(samples: Count, hop: int) -> Count:
@@ -58,24 +60,43 @@ def scale_to_peak(image: Image, lengths: Lengths = None) -> Image:
     return divide(image, image.max(axis=(-2, -1), keepdims=True))
 
 
+def pad_samples(signal: Array, before: int, after: int) -> Array:
+    """Zeros around the last axis.
+
+    XLA would fuse a `pad` into its reader, and then test the bounds at every sample. It copies a join of three parts.
+    """
+    if not before + after:
+        return signal
+    zeros = [jnp.zeros_like(signal, shape=(*signal.shape[:-1], max(size, 1))) for size in (before, after)]
+    start = 0 if before else 1
+    return jnp.concatenate([zeros[0], signal, zeros[1]], axis=-1)[
+        ..., start : start + before + signal.shape[-1] + after
+    ]
+
+
 def cut_frames(
     signal: Float[Array, "rows samples"], size: int, hop: int, count: int, taper: np.ndarray | None = None
 ) -> Float[Array, "rows {count} {size}"]:
     """Frame `m` is `signal[m * hop : m * hop + size] * taper`, with zeros past the signal's end.
 
-    The frames are joined from slices of hop-sized blocks, because XLA's gather is slow on a CPU.
+    XLA copies whole slices quickly, while an index for each sample is several times slower on a CPU.
     """
-    slices = -(-size // hop)
-    span = (count + slices - 1) * hop
-    signal = jnp.pad(signal[:, :span], [(0, 0), (0, max(span - signal.shape[1], 0))])
-    if slices > MAX_SLICES:
-        frames = signal[:, jnp.arange(count)[:, None] * hop + jnp.arange(size)]
-        return frames if taper is None else frames * taper
-    blocks = signal.reshape(len(signal), -1, hop)
-    parts = [blocks[:, j : j + count, : size - j * hop] for j in range(slices)]
-    if taper is not None:
-        parts = [part * taper[j * hop : (j + 1) * hop] for j, part in enumerate(parts)]
-    return jnp.concatenate(parts, axis=-1)
+    span = (count - 1) * hop + size
+    signal = pad_samples(signal[:, :span], 0, max(span - signal.shape[1], 0))
+    if size == hop:
+        frames = signal.reshape(len(signal), count, size)
+    else:
+        frames = lax.gather(signal, hop * jnp.arange(count)[:, None], FRAMING, (len(signal), size), mode="clip")
+    return frames if taper is None else frames * taper
+
+
+def overlap_add(frames: Float[Array, "*batch count size"], hop: int) -> Float[Array, "*batch samples"]:
+    """Adds frame `m` in from sample `m * hop` on. It is the transpose of `cut_frames`."""
+    *batch, count, size = frames.shape
+    rows = frames.reshape(math.prod(batch), count, size)
+    signal = jnp.zeros_like(rows, shape=(len(rows), (count - 1) * hop + size))
+    (added,) = jax.linear_transpose(lambda x: cut_frames(x, size, hop, count), signal)(rows)
+    return added.reshape(*batch, added.shape[-1])
 
 
 def neighbours(image: Image, lengths: Lengths) -> tuple[Image, Image]:

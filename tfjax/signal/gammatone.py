@@ -1,25 +1,43 @@
 """The FIR gammatone filter bank."""
 
+import functools
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jaxtyping import Float
 
 from tfjax.signal.arrays import SAMPLE_RATE
+from tfjax.signal.blocks import BlockFilters, apply_filters, factored, toeplitz
 from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Lengths
 from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies, gammatone_bandwidths
 from tfjax.signal.tiling import Kernel, run_kernel
 
 TIME_CONSTANTS = 19  # The envelope's tail past this many holds under 1e-5 of its area.
+WIDEST_GROUP = 32
+GROUPS, BLOCK = 4, 32
+ERROR_FLOOR = 1e-10  # An energy, which leaves the outputs within 1e-5.
+LEAST_EXPONENT = 200  # Denormal numbers would slow the designs down.
 
 
-def gammatone_taps(centre: float, sample_rate: float, time_constants: float = TIME_CONSTANTS) -> np.ndarray:
-    """One filter's impulse response, as long as its own decay needs, with unit gain at `centre`."""
-    decay = 2 * np.pi * gammatone_bandwidths(np.asarray(centre))
-    t = np.arange(int(time_constants * sample_rate / decay) + 2) / sample_rate
-    taps = t**3 * np.cos(2 * np.pi * centre * t) * np.exp(-decay * t)
-    return taps / np.abs(np.sum(taps * np.exp(-2j * np.pi * centre * t)))
+def gammatone_decays(centres: np.ndarray, sample_rate: float) -> np.ndarray:
+    """Each envelope's time constant, in samples."""
+    return np.asarray(sample_rate / (2 * np.pi * gammatone_bandwidths(centres)))
+
+
+def gammatone_taps(centre: float, sample_rate: float, size: int | None = None) -> np.ndarray:
+    """One filter's impulse response, with unit gain at `centre`. By default it is as long as its own decay needs."""
+    decay = gammatone_decays(np.asarray(centre), sample_rate)
+    n = np.arange(size or int(TIME_CONSTANTS * decay) + 2, dtype=float)
+    phase = 2 * np.pi * centre / sample_rate * n
+    taps = n**3 * np.cos(phase) * np.exp(np.maximum(-n / decay, -LEAST_EXPONENT))
+    return taps / np.abs(np.sum(taps * np.exp(-1j * phase)))
+
+
+def band_groups(bands: int, groups: int) -> list[np.ndarray]:
+    """Neighbouring bands, which share their matrix products. A very large bank has more than `groups`."""
+    return np.array_split(np.arange(bands), max(min(groups, bands), bands // WIDEST_GROUP))
 
 
 def gammatone_filters(
@@ -41,6 +59,10 @@ def gammatone_filters(
     (128, 1843)
     """
     centres = cochleogram_frequencies(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
+    return _bank(centres.tolist(), sample_rate)
+
+
+def _bank(centres: list[float], sample_rate: float) -> np.ndarray:
     filters = [gammatone_taps(centre, sample_rate) for centre in centres]
     return np.stack([np.pad(taps, (0, len(filters[0]) - len(taps))) for taps in filters])
 
@@ -57,7 +79,7 @@ def gammatone_bank(
 ) -> Float[Array, "*batch samples bands"]:
     """The output of each of the causal `gammatone_filters`, at the full rate.
 
-    For the energy in each band, `cochleogram` is many times faster.
+    For the energy in each band, `cochleogram` is several times faster.
 
     Args:
         audio: `(..., samples)`, floating point, with full scale ±1.
@@ -67,14 +89,30 @@ def gammatone_bank(
         fmin: The bottom of the range, in Hz.
         fmax: The top of the range, in Hz. None is Nyquist.
     """
-    from scipy.fft import next_fast_len  # Slow to import, and needed nowhere else.
+    return run_kernel(gammatone_kernel(sample_rate, bands, fmin, fmax), audio, lengths)
 
-    filters = gammatone_filters(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
-    past = filters.shape[1] - 1
 
-    def convolve(tile: Array, count: int) -> Array:
-        size = next_fast_len(tile.shape[1], real=True)
-        spectra = jnp.fft.rfft(tile, size)[:, None] * np.fft.rfft(filters.astype(tile.dtype), size)
-        return jnp.fft.irfft(spectra, size)[..., past : past + count].mT
+def gammatone_kernel(sample_rate: float, bands: int, fmin: float, fmax: float | None) -> Kernel:
+    """The filters' outputs over a tile."""
+    centres = cochleogram_frequencies(sample_rate=sample_rate, bands=bands, fmin=fmin, fmax=fmax)
+    groups = _design(tuple(centres), sample_rate)
+    lead = max(filters.lead for filters in groups)
 
-    return run_kernel(Kernel(convolve, 1, past, 1, width=5 * bands, per_sample=True), audio, lengths)
+    def outputs(tile: Array, count: int) -> Array:
+        blocks = -(-count // BLOCK)
+        parts = [apply_filters(filters, tile, lead, blocks) for filters in groups]
+        parts = [part.reshape(len(tile), blocks * BLOCK, part.shape[-1] // BLOCK) for part in parts]
+        return jnp.concatenate(parts, axis=-1)[:, :count]
+
+    return Kernel(outputs, 1, lead, 1, width=2 * bands, per_sample=True)
+
+
+@functools.lru_cache(maxsize=16)
+def _design(centres: tuple[float, ...], sample_rate: float) -> list[BlockFilters]:
+    designs = []
+    for group in band_groups(len(centres), GROUPS):
+        taps = _bank([centres[band] for band in group], sample_rate)
+        past = taps.shape[1] - 1
+        matrices = toeplitz(taps, past, BLOCK)
+        designs.append(factored(np.concatenate(matrices.swapaxes(0, 1)), past, BLOCK, ERROR_FLOOR))
+    return designs

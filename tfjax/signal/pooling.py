@@ -5,7 +5,7 @@ from jax import Array
 from jaxtyping import Float
 
 from tfjax.errors import require_count
-from tfjax.signal.arrays import matmul
+from tfjax.signal.arrays import weigh
 from tfjax.signal.calling import array_function
 
 POOLED_BINS = 52
@@ -32,4 +32,4 @@ def average_pool(
     >>> average_pool(np.array([[3.0, 6.0, 0.0]]), bins=2).round(3).tolist()
     [[4.0, 2.0]]
     """
-    return matmul(image, pooling_matrix(image.shape[-1], bins).astype(image.dtype))
+    return weigh(image, pooling_matrix(image.shape[-1], bins))

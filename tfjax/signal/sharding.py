@@ -1,5 +1,6 @@
 """Keeps a batch that is sharded over a mesh where it is."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -49,3 +50,9 @@ def on_each_shard(
         lambda a: function(**a), mesh=mesh, in_specs=(specs,), out_specs=sharding.spec, axis_names=free
     )
     return mapped(arrays)
+
+
+def possible_shards() -> int:
+    """The most devices that the compiler may split a batch over. Under `shard_map` or `pmap`, it is split already."""
+    mesh = jax.sharding.get_abstract_mesh()
+    return jax.device_count() if mesh.empty else math.prod(mesh.shape[name] for name in mesh.auto_axes)

@@ -1,6 +1,7 @@
 """The short-time Fourier transform and the spectrogram."""
 
-import jax.numpy as jnp
+import dataclasses
+
 import numpy as np
 from jax import Array
 from jaxtyping import Complex
@@ -8,6 +9,7 @@ from jaxtyping import Complex
 from tfjax.errors import require_choice, require_count
 from tfjax.signal.arrays import root
 from tfjax.signal.calling import array_function
+from tfjax.signal.fourier import rfft
 from tfjax.signal.framing import Audio, Image, Lengths, cut_frames
 from tfjax.signal.scales import N_FFT
 from tfjax.signal.tiling import Kernel, run_kernel
@@ -17,24 +19,33 @@ WINDOW = "hamming"
 COSINE_WINDOWS = {"hamming": (0.54, 0.46), "hann": (0.5, 0.5), "blackman": (0.42, 0.5, 0.08), "boxcar": (1,)}
 
 
-def stft_kernel(n_fft: int, hop: int, window: str) -> Kernel:
-    """The complex spectra of a tile."""
+def cosine_window(window: str, n_fft: int) -> np.ndarray:
+    """A periodic window, by its name."""
     require_count(2, n_fft=n_fft)
-    require_count(hop=hop)
     require_choice("window", window, COSINE_WINDOWS)
     phase = 2 * np.pi * np.arange(n_fft) / n_fft - np.pi
-    taper = np.sum([a * np.cos(k * phase) for k, a in enumerate(COSINE_WINDOWS[window])], axis=0)
+    return np.sum([a * np.cos(k * phase) for k, a in enumerate(COSINE_WINDOWS[window])], axis=0)
+
+
+def stft_kernel(n_fft: int, hop: int, window: str) -> Kernel:
+    """The complex spectra of a tile."""
+    taper = cosine_window(window, n_fft)
+    require_count(hop=hop)
 
     def spectra(tile: Array, count: int) -> Array:
-        return jnp.fft.rfft(cut_frames(tile, n_fft, hop, count, taper.astype(tile.dtype)))
+        return rfft(cut_frames(tile, n_fft, hop, count, taper.astype(tile.dtype)))
 
-    # XLA's FFT runs on one core, so small tiles cost it nothing, and they let a ragged batch skip its padding.
-    return Kernel(spectra, hop, n_fft // 2, n_fft - n_fft // 2, width=14 * n_fft + hop)
+    return Kernel(spectra, hop, n_fft // 2, n_fft - n_fft // 2, width=4 * n_fft + hop)
 
 
 def power_kernel(n_fft: int, hop: int, window: str) -> Kernel:
     """The squared magnitudes of a tile's spectra."""
     return stft_kernel(n_fft, hop, window).then(lambda spectra: spectra.real**2 + spectra.imag**2)
+
+
+def spectrogram_kernel(n_fft: int, hop: int, window: str) -> Kernel:
+    """The magnitudes of a tile's spectra."""
+    return power_kernel(n_fft, hop, window).then(root)
 
 
 @array_function
@@ -52,7 +63,8 @@ def stft(
         hop: The samples between frames.
         window: "hamming", "hann", "blackman" or "boxcar".
     """
-    return run_kernel(stft_kernel(n_fft, hop, window), audio, lengths)
+    # Nothing follows the FFT that a cache would help, and one large tile is not copied into place.
+    return run_kernel(dataclasses.replace(stft_kernel(n_fft, hop, window), width=n_fft // 2), audio, lengths)
 
 
 @array_function
@@ -73,4 +85,4 @@ def spectrogram(
     >>> image.shape, int(image[125].argmax())
     ((251, 513), 64)
     """
-    return run_kernel(power_kernel(n_fft, hop, window).then(root), audio, lengths)
+    return run_kernel(spectrogram_kernel(n_fft, hop, window), audio, lengths)

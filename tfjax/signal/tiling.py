@@ -10,9 +10,11 @@ from jax import Array, lax
 from jaxtyping import Inexact
 
 from tfjax.signal.arrays import is_open
-from tfjax.signal.framing import Audio, Count, Lengths, frame_count, inside, zero_padding
+from tfjax.signal.framing import Audio, Count, Lengths, frame_count, inside, pad_samples, zero_padding
+from tfjax.signal.heap import keep_a_spare_heap
+from tfjax.signal.sharding import possible_shards
 
-CPU_TILE = 2**22  # Working values in one tile. glibc returns larger buffers to the system after each call.
+CPU_TILE = 2**22  # Working values in one tile.
 ACCELERATOR_TILE = 2**26
 OPEN_TILE = 2**20  # Where the length is open. A short clip is padded to one such tile.
 
@@ -62,14 +64,15 @@ def run_kernel(kernel: Kernel, audio: Audio, lengths: Lengths) -> Inexact[Array,
     ends = jnp.minimum(ends, samples)
     if is_open(samples):
         return _run_open(kernel, audio, ends).reshape(*batch, frames, -1)
+    keep_a_spare_heap()
     traced = jax.jit(kernel.apply, static_argnums=1)  # Traced once where both platforms take one tile.
     image = lax.platform_dependent(
         audio,
         ends,
         cpu=lambda *args: _run_tiles(kernel, traced, frames, lengths is not None, CPU_TILE, *args),
-        default=lambda *args: _run_tiles(kernel, traced, frames, False, ACCELERATOR_TILE, *args),
+        default=lambda *args: _run_tiles(kernel, traced, frames, lengths is not None, ACCELERATOR_TILE, *args),
     )
-    return image.reshape(*batch, *image.shape[1:])
+    return image.reshape(*batch, *image.shape[2:])
 
 
 def _run_tiles(
@@ -81,7 +84,10 @@ def _run_tiles(
     audio: Array,
     ends: Array,
 ) -> Array:
-    clips, samples = audio.shape
+    # Each group of clips gives its share of every tile, so that no tile needs a clip from another device.
+    groups = math.gcd(len(audio), possible_shards())
+    clips, samples = len(audio) // groups, audio.shape[1]
+    audio, ends = audio.reshape(groups, clips, samples), ends.reshape(groups, clips, 1)
     reach = kernel.before + kernel.after
     count, columns = _even_parts(max(frames, 1), max(budget // kernel.width, reach // kernel.hop))
     rows, layers = _even_parts(clips, budget // (count * kernel.width + reach))
@@ -89,40 +95,44 @@ def _run_tiles(
     taken = min(size, samples)
 
     def within(row: Array | int, first: Array | int, end: Array) -> Array:
-        return jnp.where(first + jnp.arange(taken) < end, lax.dynamic_slice(audio, (row, first), (rows, taken)), 0)
+        piece = lax.dynamic_slice(audio, (0, row, first), (groups, rows, taken))
+        return jnp.where(first + jnp.arange(taken) < end, piece, 0)
 
     def at_an_end(row: Array | int, start: Array | int, end: Array) -> Array:
         first = jnp.clip(start, 0, samples - taken) if columns > 1 else 0
         after = size if columns > 1 else max(size - kernel.before - taken, 0)
-        piece = jnp.pad(within(row, first, end), [(0, 0), (kernel.before, after)])
-        return lax.dynamic_slice_in_dim(piece, start - first + kernel.before, size, axis=1)
+        piece = pad_samples(within(row, first, end), kernel.before, after)
+        return lax.dynamic_slice_in_dim(piece, start - first + kernel.before, size, axis=2)
 
     @jax.checkpoint
     def tile(row: Array | int, frame: Array | int) -> Array:
-        start, end = frame * kernel.hop - kernel.before, lax.dynamic_slice_in_dim(ends, row, rows)[:, None]
-        if columns > 2 and taken == size:  # Padding is slow, and only the tiles at the ends need it.
+        start, end = frame * kernel.hop - kernel.before, lax.dynamic_slice_in_dim(ends, row, rows, axis=1)
+        if columns > 2 and taken == size:  # Only the tiles at the ends need padding.
             piece = lax.cond((start >= 0) & (start + size <= samples), within, at_an_end, row, start, end)
         else:
             piece = at_an_end(row, start, end)
-        image = apply(piece, count)
-        return jnp.where((frame + jnp.arange(count) < kernel.frames(end))[..., None], image, 0)
+        image = apply(piece.reshape(groups * rows, size), count).reshape(groups, rows, count, -1)
+        return jnp.where((frame + jnp.arange(count) < kernel.frames(end))[..., None], image, 0) if ragged else image
 
     if layers * columns == 1:
-        return tile(0, 0)[:, :frames]
+        return tile(0, 0)[:, :, :frames]
+
+    def zeros(*shape: int) -> Array:
+        return jnp.zeros_like(audio, one.dtype, (groups, *shape, one.shape[-1]))
 
     def write(index: Array, image: Array) -> Array:
         # The last tile on each axis overlaps its neighbour, so that all have one shape.
         row = jnp.minimum(index // columns * rows, clips - rows)
         frame = jnp.minimum(index % columns * count, frames - count) if columns > 1 else 0
-        if ragged and columns > 1:
-            needed = frame < kernel.frames(lax.dynamic_slice_in_dim(ends, row, rows).max())
-            part = lax.cond(needed, tile, lambda *_: jnp.zeros(one.shape, one.dtype), row, frame)
+        if ragged and columns > 1 and groups == 1 and budget == CPU_TILE:
+            needed = frame < kernel.frames(lax.dynamic_slice_in_dim(ends, row, rows, axis=1).max())
+            part = lax.cond(needed, tile, lambda *_: zeros(rows, count), row, frame)
         else:
             part = tile(row, frame)
-        return lax.dynamic_update_slice(image, part, (row, frame, 0))
+        return lax.dynamic_update_slice(image, part, (0, row, frame, 0))
 
     one = jax.eval_shape(tile, 0, 0)
-    return lax.fori_loop(0, layers * columns, write, jnp.zeros((clips, frames, one.shape[-1]), one.dtype))
+    return lax.fori_loop(0, layers * columns, write, zeros(clips, frames))
 
 
 def _run_open(kernel: Kernel, audio: Array, ends: Array) -> Array:

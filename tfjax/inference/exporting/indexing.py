@@ -8,6 +8,7 @@ import numpy as np
 from jax.lax import GatherScatterMode
 
 from tfjax.inference.exporting.graph import Graph, Value
+from tfjax.signal.framing import FRAMING
 
 
 class Windows(NamedTuple):
@@ -31,6 +32,14 @@ def dynamic_slice(g: Graph, e: Any, x: Value, *starts: Value) -> Value:
 
 def gather(g: Graph, e: Any, x: Value, indices: Value) -> Value:
     n, result = e.params["dimension_numbers"], e.outvars[0].aval
+    if (
+        n == FRAMING
+        and e.params["slice_sizes"][0] == e.invars[0].aval.shape[0]
+        and e.params["mode"] == GatherScatterMode.CLIP
+    ):
+        size = e.params["slice_sizes"][1]  # The rows share one table of places, which is far smaller.
+        first = _clipped(g, g.cast(indices, np.int64), g.size(e.invars[0].aval.shape[1] - size))
+        return g("Gather", x, g("Add", first, g.iota([size], 0)), axis=1)
     batch = dict(zip(n.operand_batching_dims, n.start_indices_batching_dims, strict=True))
     shapes = (v.aval.shape for v in (*e.invars, *e.outvars))
     windows = Windows._make([*shapes, n.offset_dims, n.collapsed_slice_dims, n.start_index_map, batch])
