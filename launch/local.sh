@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs a command in the project's virtual environment, which it makes on first use and whenever
-# pyproject.toml changes. PYTHON names the interpreter to make it with, by default the first on PATH that is
-# new enough. TFJAX_EXTRAS adds extras, as in "bench,cuda".
+# pyproject.toml changes. PYTHON names its interpreter, by default the first on PATH that is new enough.
+# TFJAX_EXTRAS adds extras, as in "bench,cuda". TFJAX_VENV names another folder than .venv.
 set -euo pipefail
 
 if [ $# -eq 0 ]; then
@@ -10,12 +10,18 @@ if [ $# -eq 0 ]; then
 fi
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-venv=$root/.venv
+venv=${TFJAX_VENV:-$root/.venv}
 extras=test${TFJAX_EXTRAS:+,$TFJAX_EXTRAS}
 stamp=$venv/installed-$extras.toml
 
 new_enough() {
   "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+}
+
+# Whether the environment's interpreter is new enough, and is the version that PYTHON names.
+suits() {
+  new_enough "$venv/bin/python" &&
+    { [ -z "${PYTHON:-}" ] || [ "$("$PYTHON" --version)" = "$("$venv/bin/python" --version)" ]; }
 }
 
 find_python() {
@@ -31,11 +37,11 @@ find_python() {
   return 1
 }
 
-if ! cmp -s "$root/pyproject.toml" "$stamp" || [ ! -x "$venv/bin/python" ]; then
-  if [ ! -x "$venv/bin/pip" ] || ! new_enough "$venv/bin/python"; then
+if ! cmp -s "$root/pyproject.toml" "$stamp" || ! suits; then
+  if [ ! -x "$venv/bin/pip" ] || ! suits; then
     python=$(find_python)
-    # Without --clear, the links to an interpreter that is too old, or gone, would stay.
-    if [ -f "$venv/pyvenv.cfg" ] && ! new_enough "$venv/bin/python"; then
+    # Without --clear, the links to an interpreter that does not suit, or is gone, would stay.
+    if [ -f "$venv/pyvenv.cfg" ] && ! suits; then
       "$python" -m venv --clear "$venv"
     else
       "$python" -m venv "$venv"

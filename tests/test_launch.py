@@ -39,7 +39,7 @@ def test_tpu_hosts_get_the_interpreter(tmp_path):
 
 
 def launch(*command, cwd, **env):
-    env = {**os.environ, "PATH": f"{cwd}/bin:{os.environ['PATH']}", "PYTHON": "", **env}
+    env = {**os.environ, "PATH": f"{cwd}/bin:{os.environ['PATH']}", "PYTHON": "", "TFJAX_VENV": "", **env}
     return subprocess.run(command, cwd=cwd, env=env, text=True, capture_output=True, timeout=30)
 
 
@@ -106,3 +106,10 @@ def test_too_old_a_python_is_named_before_anything_is_made(checkout):
     shutil.rmtree(checkout / ".venv")
     result = launch("launch/local.sh", "true", cwd=checkout, PYTHON="python3")
     assert result.returncode == 1 and "Python 3.11 or later" in result.stderr and not (checkout / ".venv").exists()
+
+
+def test_naming_another_python_makes_the_environment_again(checkout):
+    for minor in (11, 12):
+        python(checkout / f"bin/mine{minor}", minor)
+        result = launch("launch/local.sh", "python", "--version", cwd=checkout, PYTHON=f"mine{minor}")
+        assert result.stdout == f"3.{minor}\n"
