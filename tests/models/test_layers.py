@@ -36,6 +36,12 @@ def test_conv_pool_has_the_values_and_gradients_of_flax(form):
         assert relative_error(actual, expected) < 1e-5
 
 
+def test_conv_pool_starts_from_flaxs_weights():
+    key, x = jax.random.key(0), jnp.zeros((6, 6, 2, 1))
+    ours, flax = convolution.ConvPool(3).init(key, x), nn.Conv(3, (5, 5)).init(key, x.transpose(3, 0, 1, 2))
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-7), ours, flax)
+
+
 def test_a_tie_sends_the_gradient_to_one_input():
     assert float(jax.grad(lambda y: convolution._pool(y).sum())(jnp.ones((2, 2, 1, 1))).sum()) == 1
 
