@@ -66,14 +66,14 @@ def main(values: FlagValues) -> None:
     settings = {name: recipe.settings() for name, recipe in recipes.items()}
     experiment = common.Experiment.start(values, f"table{table}", Fusion.sample_rate)
     experiment.run.begin({"table": table, "settings": settings} | experiment.protocol())
+    assert experiment.run.folder is not None
+    _draw_sounds(experiment.run.folder, experiment.corpus)
 
     results: dict[str, list[Evaluation]] = {name: [] for name in recipes}
     for seed in seeds(values):
         for name, recipe in recipes.items():
             results[name].append(experiment.row(name, recipe, seed, SNRS if table == 4 else SNRS[:4]))
 
-    assert experiment.run.folder is not None
-    _draw_sounds(experiment.run.folder, experiment.corpus)
     _draw_errors(experiment.run.folder, table, results)
     report_rows(experiment, results, published.FUSION[table], HEADLINES[table], settings)
     experiment.run.finish()

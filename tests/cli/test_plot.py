@@ -47,9 +47,17 @@ def test_marks_are_drawn_without_a_model_only_when_asked(tfjax, figures):
     assert figures[1].axes[0].get_xlim() == pytest.approx((3, 6), abs=0.01)
 
 
+def test_a_vector_file_is_one_column_wide_unless_asked(tfjax, figures):
+    tfjax(*PLOT, "--start=3", "--out=a.PDF")
+    tfjax(*PLOT, "--start=3", "--out=a.svg", "--width=5")
+    assert [figure.get_figwidth() for figure in figures] == [3.4, 5]
+    assert b"/FontFile2" in Path("a.PDF").read_bytes() and 'width="360pt"' in Path("a.svg").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
+        (["--width=nan"], "must be from 3 to 20 inches"),
         (["--start=7"], "no sound from 7 s on"),
         (["--start=2", "--end=2"], "must be before"),
         (["--annotations=other.csv"], "does not list night.wav"),

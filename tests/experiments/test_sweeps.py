@@ -6,6 +6,7 @@ import pytest
 
 from experiments import baselines, centrist, common, published, tables
 from tests.helpers import noise, write_audio
+from tfjax.cli.outputs import figure_files, table_files
 from tfjax.cli.program import run_program
 
 
@@ -25,7 +26,7 @@ def results(tmp_path):
 
 def test_every_published_row_has_its_system():
     for table, rows in tables.TABLES.items():
-        assert set(published.FUSION[table]) <= set(rows)
+        assert set(published.FUSION[table]) <= set(rows) and set(tables.COMPARED[table]) <= set(rows)
     assert tables.TABLES[3]["CQT h=5"].front_end.holdoff == 5
     assert tables.TABLES[4]["CQT:CIF"].front_end.features == ("cif", "cqt")
     row = tables.TABLES[2]["CIF-DNN"]
@@ -56,7 +57,8 @@ def test_a_table_goes_on_after_an_interruption(flags, tmp_path, monkeypatch, cap
     assert row["published"]["0"] == 96.96 and set(row["spread"]) == set(row["accuracy"])
     assert row["accuracy"]["mean6"] == pytest.approx(sum(trial["mean6"] for trial in row["trials"]) / 2)
     assert "| CIF:SIF, published | 99.33 |" in (tmp_path / "out/table.md").read_text()
-    assert (tmp_path / "out/figure2.png").exists() and (tmp_path / "out/figure4.png").exists()
+    figures = figure_files("accuracy", "errors", "figure2", "figure3", "figure4")
+    assert all((tmp_path / "out" / name).exists() for name in (*figures, *table_files("table")))
 
 
 def test_centrist(flags, tmp_path):

@@ -24,7 +24,6 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
-        "'": r"\textquotesingle{}",
         '"': r"\texttt{\char34}",
     }
 )
@@ -75,8 +74,8 @@ def _markdown(text: str) -> str:
 
 
 def _latex(text: str, numeric: bool) -> str:
-    escaped = printable(text).translate(_LATEX).replace("±", r"$\pm$")
-    escaped = re.sub(r"([-,])(?=\1)", r"\1{}", escaped)  # A pair would be joined into one sign.
+    escaped = printable(text).translate(_LATEX).replace(" ± ", r"$\pm$")
+    escaped = re.sub(r"([-,'])(?=\1)", r"\1{}", escaped)  # A pair would be joined into one sign.
     return re.sub(r"(^| )-(?=\d)", r"\1$-$", escaped) if numeric else escaped
 
 

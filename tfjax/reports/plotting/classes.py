@@ -46,7 +46,10 @@ def _draw_matrix(axes: Axes, outcomes: Outcomes, labels: list[str]) -> AxesImage
     shares, places = np.zeros((len(labels), len(labels))), np.flatnonzero(np.isin(np.array(labels, object), own))
     shares[np.ix_(places, places)] = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     edges = (0.5, len(labels) + 0.5, len(labels) + 0.5, 0.5)
-    return axes.imshow(shares, "Greys", PowerNorm(0.4, 0, 1), aspect="auto", interpolation="nearest", extent=edges)
+    cells = np.ma.masked_equal(shares, 0)  # The grid shows through these.
+    return axes.imshow(
+        cells, "Greys", PowerNorm(0.4, 0, 1), aspect="auto", interpolation="nearest", extent=edges, zorder=1
+    )
 
 
 def _name_classes(axes: Axes, names: list[str], columns_named: bool) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import Formatter
 
 from tfjax.evaluation.scores import Evaluation
 from tfjax.reports.plotting.figures import COLOURS, DASHES, add_legend, line_style, new_figure, print_style
@@ -30,7 +31,7 @@ def accuracy_curves(
         values = [row.get(condition, np.nan) for condition in conditions]
         [line] = axes.plot(values, color="0.7", linewidth=2.2, linestyle=DASHES[index % len(DASHES)], zorder=1.5)
         legend.append((line, f"{name}, published"))
-    axes.set_xticks(range(len(conditions)), conditions)
+    axes.set_xticks(range(len(conditions)), [Formatter.fix_minus(name) for name in conditions])
     lowest = min(axes.get_ylim()[0], 95)
     axes.set(xlabel="SNR (dB)", ylabel="Accuracy (%)", ylim=(lowest, 100 + 0.03 * (100 - lowest)))
     axes.set_title(f"Bars are 95% intervals over {f'{seeds} seeds' if seeds > 1 else 'the test clips'}")

@@ -14,6 +14,7 @@ from tfjax.reports.plotting.figures import add_legend, line_style, new_figure, p
 
 NAMED_CLASSES = 6  # Those with the most events get a style each, and the others are grey.
 NAMED_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
+BACKING = {"facecolor": "white", "linewidth": 0, "pad": 0.5, "alpha": 0.85}
 
 
 @print_style()
@@ -55,5 +56,5 @@ def _name_thresholds(axes: Axes, totals: dict[float, EventScores]) -> None:
         place = totals[threshold].recall, totals[threshold].precision
         if totals[threshold].found and not (last and math.dist(last, place) < 0.09):
             axes.plot(*place, "k+", zorder=5)
-            axes.annotate(f"{threshold:g}", place, (3, 3), textcoords="offset points", zorder=5)
+            axes.annotate(f"{threshold:g}", place, (3, 3), textcoords="offset points", bbox=BACKING, zorder=5)
             last = place

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -20,7 +21,7 @@ COLUMN = 3.4  # The width of a journal's column. Every length here is in inches.
 POINTS = 7  # The smallest text.
 LINE = 0.115  # The height that a line of it needs.
 WIDEST_LABEL = 1.3
-DPI = 300
+DPI, WIDE_DPI = 300, 200  # A figure that is wider than a column is mostly for a screen.
 
 # Without dates, the same results give the same bytes.
 METADATA: dict[str, Any] = {".png": None, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
@@ -75,7 +76,7 @@ def save_figure(figure: Figure, path: Path) -> None:
         engine.execute(figure)
         figure.set_layout_engine(None)
     with atomically(path) as partial:
-        figure.savefig(partial, dpi=DPI, metadata=METADATA.get(path.suffix.lower()))
+        figure.savefig(partial, dpi="figure", metadata=METADATA.get(path.suffix.lower()))
 
 
 def save_figures(figure: Figure, stem: Path) -> None:
@@ -87,7 +88,7 @@ def save_figures(figure: Figure, stem: Path) -> None:
 def new_figure(height: float, title: str = "", width: float = COLUMN) -> Figure:
     """`height` is what lies below the title."""
     lines = textwrap.wrap(printable(title), round(14 * width))
-    figure = Figure((width, height + 0.15 * len(lines)), dpi=DPI, layout="constrained")
+    figure = Figure((width, height + 0.15 * len(lines)), dpi=DPI if width <= COLUMN else WIDE_DPI, layout="constrained")
     if lines:
         figure.suptitle("\n".join(lines))
     return figure
@@ -103,11 +104,12 @@ def line_style(index: int) -> dict[str, Any]:
     }
 
 
-def add_legend(figure: Figure, entries: Iterable[tuple[Artist, str]], handle: float = 3) -> None:
+def add_legend(figure: Figure, entries: Iterable[tuple[Artist, str]], handle: float = 2.6) -> None:
     """Below the axes, in as many columns as fit. The figure grows to hold it. `handle` is in font sizes."""
     handles, names = zip(*((artist, short_label(name, COLUMN - 0.6)) for artist, name in entries), strict=True)
-    entry = max(map(text_width, names)) + (handle + 1.5) * POINTS / 72
-    columns = min(max(int(figure.get_figwidth() / entry), 1), len(names))
+    widths = [text_width(name) + (handle + 1.5) * POINTS / 72 for name in names]
+    totals = {count: sum(map(max, np.array_split(widths, count))) for count in range(1, len(names) + 1)}
+    columns = max((count for count, total in totals.items() if total <= figure.get_figwidth()), default=1)
     figure.legend(handles, names, loc="outside lower center", ncols=columns, handlelength=handle, borderaxespad=0)
     figure.set_figheight(figure.get_figheight() + 0.135 * -(-len(names) // columns) + 0.1)
 

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from tfjax.features.images import Feature
-from tfjax.reports.plotting.figures import DPI
 
 RANGE_DB = 60
+MARGIN_INCHES = 2.1  # The most that labels and a key take of a figure's width.
 COLOUR_MAP = "magma"  # Its lightness only rises, so it reads the same in grey.
 
 
@@ -18,7 +18,8 @@ def draw_image(axes: Axes, image: np.ndarray, feature: Feature, start: float) ->
     """Draws in decibels below the peak. The bins are evenly spaced, and labelled with their frequencies."""
     step, frames = feature.hop / feature.sample_rate, len(image)
     assert isinstance(axes.figure, Figure)
-    merged = -(-frames // int(0.4 * DPI * axes.figure.get_figwidth()))  # So that each column gets a pixel.
+    pixels = int(axes.figure.dpi * (axes.figure.get_figwidth() - MARGIN_INCHES))
+    merged = -(-frames // pixels)
     image = np.maximum.reduceat(image, np.arange(0, frames, merged))  # The maximum keeps a short event visible.
     relative = np.maximum(image / (image.max() or 1), 1e-12)
     decibels = (20 if feature.is_magnitude else 10) * np.log10(relative)
