@@ -81,7 +81,7 @@ def main(values: FlagValues) -> None:
 
 def _draw_sounds(folder: Path, corpus: Corpus) -> None:
     # On RWCP, the first two classes are the paper's own examples, aircap and bank.
-    sounds = {label: next(clip.samples for clip in corpus.clips if clip.label == label) for label in corpus.labels[:2]}
+    sounds = {label: corpus.audio[list(corpus.targets).index(target)] for target, label in enumerate(corpus.labels[:2])}
     title = "synthetic sounds" if corpus.synthetic else ""
     plotting.save_figures(plotting.windows(sounds, Fusion(tuple(FEATURES)), title), folder / "figure2")
     label, samples = sounds.popitem()

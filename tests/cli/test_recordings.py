@@ -96,3 +96,4 @@ def test_crossvalidate_keeps_recordings_whole_and_resumes(tfjax, monkeypatch):
     assert trained == [[(f"data/fold{number}/a.wav", None)] for number in (2, 1, 1)]
     assert [(row["fold"], row["missed"]) for row in table] == [("fold 1", "1"), ("fold 2", "1"), ("(all)", "2")]
     assert results("folds")["event_f1"] == 2 / 3 and len(rows("folds/false.csv")) == 2
+    assert rows("folds/table.csv") == table

@@ -2,6 +2,7 @@
 
 import contextlib
 import textwrap
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -75,7 +76,7 @@ def save_figure(figure: Figure, path: Path) -> None:
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
-    with atomically(path) as partial:
+    with atomically(path) as partial, _without_glyph_warnings():
         figure.savefig(partial, dpi="figure", metadata=METADATA.get(path.suffix.lower()))
 
 
@@ -114,6 +115,15 @@ def add_legend(figure: Figure, entries: Iterable[tuple[Artist, str]], handle: fl
     figure.set_figheight(figure.get_figheight() + 0.135 * -(-len(names) // columns) + 0.1)
 
 
+@contextlib.contextmanager
+def _without_glyph_warnings() -> Iterator[None]:
+    """A figure's layout warns of each glyph that the font lacks, and once is enough."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        yield
+
+
+@_without_glyph_warnings()
 def text_width(text: str) -> float:
     return text_to_path.get_text_width_height_descent(text, FontProperties(size=POINTS), ismath=False)[0] / 72
 

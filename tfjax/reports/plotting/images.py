@@ -1,6 +1,7 @@
 """Time-frequency images, and the regions of interest on them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -42,7 +43,7 @@ def draw_window(axes: Axes, window: np.ndarray, feature: Feature) -> AxesImage:
 
 def mark_regions(axes: Axes, seconds: np.ndarray) -> None:
     top = axes.get_xaxis_transform()
-    style = {"color": "white", "markeredgecolor": "black", "markeredgewidth": 0.4, "markersize": 4.5}
+    style: dict[str, Any] = {"color": "white", "markeredgecolor": "black", "markeredgewidth": 0.4, "markersize": 4.5}
     axes.plot(seconds, np.full(len(seconds), 0.96), "v", transform=top, scalex=False, scaley=False, **style)
 
 
