@@ -23,7 +23,8 @@ def summary_figure(summary: Summary) -> Figure:
     title = f"Events: {total.counts.total():,}    Files: {len(summary.files):,}    Hours: {total.seconds / HOUR:,.2f}"
     heights = (rows + 0.55, rows + 1, 0.55 + max(LINE * len(summary.files), 0.5) if _named(summary) else 1.4)
     figure = new_figure(sum(heights), title)
-    classes, hours, files = (part.subplots() for part in np.ravel(figure.subfigures(3, height_ratios=heights)))
+    grid = figure.add_gridspec(len(heights), height_ratios=heights)
+    classes, hours, files = (figure.add_subfigure(grid[row]).subplots() for row in range(len(heights)))
     classes.bar_label(classes.barh(range(len(labels)), [total.counts[label] for label in labels]), padding=2)
     classes.set_xlim(0, 1.35 * max(total.counts[labels[0]], 1))
     classes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
