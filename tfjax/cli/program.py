@@ -17,6 +17,7 @@ from absl.flags import FlagValues
 from tfjax.errors import InputError
 from tfjax.progress import log
 from tfjax.runtime.compilation import caching_compilations
+from tfjax.signal.heap import keep_a_spare_heap
 from tfjax.text import printable
 
 _resources: contextvars.ContextVar[contextlib.ExitStack] = contextvars.ContextVar("resources")
@@ -30,6 +31,7 @@ def run_program(
 ) -> int:
     """Calls `main(flags, *positional arguments)`, and returns the exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    keep_a_spare_heap()
     values = FlagValues()
     define(values)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe gets the bytes that a file would, whatever the locale.

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from tfjax.signal.arrays import matmul
+from tfjax.signal.sharding import automatic_shards
 
 LARGEST_MATRIX = 4096
 
@@ -32,5 +33,4 @@ def irfft(spectra: Array, size: int) -> Array:
 
 
 def _would_gather(array: Array, size: int) -> bool:
-    is_split = bool(jax.typeof(array).sharding.mesh.auto_axes)
-    return is_split and jax.__version_info__ < (0, 12) and size <= LARGEST_MATRIX
+    return automatic_shards(array) > 1 and jax.__version_info__ < (0, 12) and size <= LARGEST_MATRIX
