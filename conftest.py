@@ -13,6 +13,8 @@ jaxtyping.install_import_hook(
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
 hypothesis.settings.load_profile("quick")
 
+collect_ignore = ["docs/learnable.md"]  # It needs two devices, so a test runs it in a process of its own.
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_caches(tmp_path_factory):

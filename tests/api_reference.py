@@ -14,6 +14,7 @@ from tests.helpers import ROOT
 PAGE = ROOT / "docs/api.md"
 SECTIONS = {
     "Pure functions and front ends": ("signal", "features"),
+    "Augmentation and learnable front ends": ("augment", "models"),
     "Data": ("audio", "data"),
     "Recipes": ("recipes", "encoders", "training", "registry"),
     "Training and using a model": ("jobs", "inference", "evaluation", "runtime", "errors"),

@@ -1,4 +1,16 @@
 from .audio.reading import read_audio as read_audio
+from .augment.masks import frequency_mask as frequency_mask
+from .augment.masks import time_mask as time_mask
+from .augment.random_noises import add_noise as add_noise
+from .augment.random_noises import coloured_noise as coloured_noise
+from .augment.random_noises import mains_hum as mains_hum
+from .augment.random_noises import random_noise as random_noise
+from .augment.random_noises import random_tone as random_tone
+from .augment.random_variations import random_band_stop as random_band_stop
+from .augment.random_variations import random_equaliser as random_equaliser
+from .augment.random_variations import random_low_pass as random_low_pass
+from .augment.random_variations import random_speed as random_speed
+from .augment.shares import NoiseShares as NoiseShares
 from .data.corpus import Corpus as Corpus
 from .data.events import Event as Event
 from .data.recording import Recording as Recording
@@ -28,6 +40,8 @@ from .inference.detection import detect as detect
 from .inference.detection import detect_file as detect_file
 from .inference.exporting.writing import export as export
 from .jobs import train as train
+from .models.front_ends import TrainableGammatone as TrainableGammatone
+from .models.front_ends import TrainablePCEN as TrainablePCEN
 from .recipes.base import Decoding as Decoding
 from .recipes.base import EventRules as EventRules
 from .recipes.base import Outputs as Outputs

@@ -6,7 +6,7 @@ import scipy.stats
 
 from tfjax.augment import spectra
 from tfjax.augment.draws import Draws
-from tfjax.augment.noise import random_tone, synthesise, voiced_excitation
+from tfjax.augment.noise import synthesise, tone_samples, voiced_excitation
 from tfjax.augment.shares import NoiseShares
 
 KEYS, HERTZ = jax.random.split(jax.random.key(0), 2000), np.linspace(0, 8000, 401)
@@ -60,7 +60,7 @@ def test_voiced_noise_is_white_with_unit_power_and_repeats_itself_as_a_voice_doe
 
 
 def test_a_whine_is_one_tone_of_unit_power():
-    whines = jax.vmap(lambda key: random_tone(key, 96, 128))(jax.random.split(jax.random.key(0), 32))
+    whines = jax.vmap(lambda key: tone_samples(key, 96, 128))(jax.random.split(jax.random.key(0), 32))
     np.testing.assert_allclose(np.var(whines, axis=1), 1, rtol=0.01)
     hertz, spectra = scipy.signal.welch(np.asarray(whines), 16000, nperseg=512)
     near = abs(hertz - hertz[spectra.argmax(1), None]) < 250

@@ -8,6 +8,7 @@ from jaxtyping import Complex, Float
 
 from tfjax.augment.draws import Draws, Key, Span, interpolation, smooth_curve
 from tfjax.augment.spectra import random_spectrum
+from tfjax.signal.fourier import irfft
 from tfjax.signal.levels import unit_power
 
 
@@ -21,7 +22,7 @@ def synthesise(
     """
     hop = excitation.shape[1] - 1
     spectra = excitation * (jnp.sqrt(gain) @ interpolation(np.arange(hop + 1), gain.shape[1]))
-    frames = jnp.fft.irfft(spectra) * (_taper(hop) * hop**0.5)
+    frames = irfft(spectra, 2 * hop) * (taper(hop) * hop**0.5)
     return (frames[1:, :hop] + frames[:-1, hop:]).ravel()
 
 
@@ -45,10 +46,10 @@ def voiced_excitation(
         sound += level * (np.diff(np.floor(rate.cumsum()), prepend=0) - rate) / np.sqrt(rate)
         power += level**2
     pieces = np.lib.stride_tricks.sliding_window_view(sound / np.sqrt(power), 2 * hop)[::hop]
-    return (np.fft.rfft(pieces * _taper(hop)) / hop**0.5).astype(np.complex64)
+    return (np.fft.rfft(pieces * taper(hop)) / hop**0.5).astype(np.complex64)
 
 
-def random_tone(
+def tone_samples(
     key: Key, frames: int, hop: int, *, band_share: Span = (0.02, 0.92), waver: Span = (0, 0.01), knot_frames: int = 12
 ) -> Float[Array, " samples"]:
     """`frames * hop` samples of a tone of unit power, whose pitch is steady or wavers by a small share."""
@@ -59,7 +60,7 @@ def random_tone(
     return _sines(starts[:, None], radians[None], jnp.ones(1), hop)
 
 
-def mains_hum(
+def hum_samples(
     key: Key, frames: int, hop: int, sample_rate: int, *, harmonics: int = 6, roll_off: Span = (0.5, 6)
 ) -> Float[Array, " samples"]:
     """`frames * hop` samples of 50 or 60 Hz, of unit power. Harmonic `k` has an amplitude of up to `k ** -roll_off`."""
@@ -89,6 +90,6 @@ def coloured_noises(sample_rate: int, seed: int, count: int = 64) -> list[np.nda
     return [unit_power(np.fft.irfft(spectrum)).astype(np.float32) for spectrum in shaped]
 
 
-def _taper(hop: int) -> np.ndarray:
+def taper(hop: int) -> np.ndarray:
     """A window of two hops, whose squares add to 1 where it overlaps."""
     return np.sin(np.pi * (np.arange(2 * hop, dtype=np.float32) + 0.5) / (2 * hop))

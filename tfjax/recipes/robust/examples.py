@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from tfjax.augment.draws import Draws
-from tfjax.augment.variations import low_pass, play, random_band, random_equaliser
+from tfjax.augment.variations import EQUALISER_BANDS, equalise, equaliser_gain, low_pass, play, random_band
 from tfjax.recipes.robust.backgrounds import Tables, background
 from tfjax.recipes.robust.config import RobustSettings
 from tfjax.recipes.robust.crops import Crop
@@ -20,8 +20,6 @@ from tfjax.recipes.robust.front_end import band_powers, network_input
 from tfjax.recipes.robust.takes import UNANNOTATED
 from tfjax.signal.arrays import SAMPLE_RATE
 from tfjax.signal.levels import mean_square, noise_amplitude
-
-EQUALISER_BANDS = 512
 
 
 class Truth(NamedTuple):
@@ -49,9 +47,7 @@ def make_sounds(
     assert settings.window_frames
     hertz = np.linspace(0, settings.sample_rate / 2, EQUALISER_BANDS)
     audio, truth, colour, hidden = _mixtures(settings, classes, tables, crops, keys, hertz)
-    spectrum = jnp.fft.rfft(audio)
-    bands = np.linspace(0, EQUALISER_BANDS - 1, spectrum.shape[1]).round().astype(int)
-    audio = jnp.fft.irfft(spectrum * (jnp.sqrt(colour) * ~hidden)[:, bands], audio.shape[1])
+    audio = equalise(audio, jnp.sqrt(colour) * ~hidden)
     return audio.reshape(len(audio), settings.window_frames, -1), truth
 
 
@@ -64,7 +60,7 @@ def _mixtures(
     def one(crop: Crop, key: Array) -> tuple[Array, Truth, Array, Array]:
         draw = Draws(key)
         audio, truth = mix_window(settings, classes, tables, crop, draw)
-        colour = random_equaliser(draw, hertz, deviation_db=augmentation.equaliser_db)
+        colour = equaliser_gain(draw, hertz, deviation_db=(0, augmentation.equaliser_db))
         hidden = draw.chance(augmentation.hidden_share) & random_band(draw, 2 * hertz / settings.sample_rate)
         return audio, truth, colour, hidden
 
