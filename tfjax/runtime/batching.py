@@ -35,7 +35,7 @@ def plan_batches(lengths: Sequence[int], devices: int = 1) -> list[Batch]:
     A lone clip gets one row for each device.
     """
     buckets = collections.defaultdict(list)
-    for index, length in enumerate(lengths):
+    for index, length in sorted(enumerate(lengths), key=lambda pair: pair[1]):  # Neighbours then end together.
         buckets[bucket_length(length)].append(index)
     for length, larger in itertools.pairwise(sorted(buckets)):
         if len(buckets[length]) * (larger - length) < WORTH_A_PROGRAM:

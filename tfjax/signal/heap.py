@@ -10,7 +10,7 @@ import functools
 import os
 import platform
 
-HEAP = 2**26
+SPARE = 60 * 2**20  # Just under a heap, so that any further empty heaps are still given back.
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
 
 
@@ -19,6 +19,8 @@ def keep_a_spare_heap() -> None:
     """Has glibc keep one heap's worth of freed memory, unless the user has tuned it by the environment."""
     is_tuned = "malloc" in os.environ.get("GLIBC_TUNABLES", "") or "MALLOC_TOP_PAD_" in os.environ
     if platform.libc_ver()[0] == "glibc" and not is_tuned:
-        # Any setting stops the two thresholds from rising with use, so they are set to where they would end.
-        for parameter, size in {M_TOP_PAD: HEAP, M_TRIM_THRESHOLD: HEAP, M_MMAP_THRESHOLD: HEAP // 2}.items():
-            ctypes.CDLL(None).mallopt(parameter, size)
+        # Any setting stops the two thresholds from rising with use. Older versions refuse one above 32 MiB.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 2**25)
+        for parameter in (M_TOP_PAD, M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            mallopt(parameter, SPARE)

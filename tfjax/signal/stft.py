@@ -1,7 +1,5 @@
 """The short-time Fourier transform and the spectrogram."""
 
-import dataclasses
-
 import numpy as np
 from jax import Array
 from jaxtyping import Complex
@@ -63,8 +61,7 @@ def stft(
         hop: The samples between frames.
         window: "hamming", "hann", "blackman" or "boxcar".
     """
-    # Nothing follows the FFT that a cache would help, and one large tile is not copied into place.
-    return run_kernel(dataclasses.replace(stft_kernel(n_fft, hop, window), width=n_fft // 2), audio, lengths)
+    return run_kernel(stft_kernel(n_fft, hop, window), audio, lengths)
 
 
 @array_function

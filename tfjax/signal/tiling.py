@@ -16,6 +16,7 @@ from tfjax.signal.sharding import possible_shards
 
 CPU_TILE = 2**22  # Working values in one tile.
 ACCELERATOR_TILE = 2**26
+RAGGED_SAMPLES = 4200  # Of each clip in a tile, where there are clips enough to fill it.
 OPEN_TILE = 2**20  # Where the length is open. A short clip is padded to one such tile.
 
 
@@ -89,7 +90,9 @@ def _run_tiles(
     clips, samples = len(audio) // groups, audio.shape[1]
     audio, ends = audio.reshape(groups, clips, samples), ends.reshape(groups, clips, 1)
     reach = kernel.before + kernel.after
-    count, columns = _even_parts(max(frames, 1), max(budget // kernel.width, reach // kernel.hop))
+    skips = ragged and groups == 1 and budget == CPU_TILE  # Tiles that hold only padding.
+    longest = max(RAGGED_SAMPLES // kernel.hop, budget // (kernel.width * clips)) if skips else frames
+    count, columns = _even_parts(max(frames, 1), max(min(budget // kernel.width, longest), reach // kernel.hop))
     rows, layers = _even_parts(clips, budget // (count * kernel.width + reach))
     size = reach + (count - 1) * kernel.hop
     taken = min(size, samples)
@@ -124,7 +127,7 @@ def _run_tiles(
         # The last tile on each axis overlaps its neighbour, so that all have one shape.
         row = jnp.minimum(index // columns * rows, clips - rows)
         frame = jnp.minimum(index % columns * count, frames - count) if columns > 1 else 0
-        if ragged and columns > 1 and groups == 1 and budget == CPU_TILE:
+        if skips and columns > 1:
             needed = frame < kernel.frames(lax.dynamic_slice_in_dim(ends, row, rows, axis=1).max())
             part = lax.cond(needed, tile, lambda *_: zeros(rows, count), row, frame)
         else:
