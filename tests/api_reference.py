@@ -38,7 +38,8 @@ def entries():
 def parameters(value):
     if value is tfjax.InputError or not callable(value):
         return None
-    found = [p for name, p in inspect.signature(value).parameters.items() if name != "self"]
+    implicit = ("self", "parent", "name") if hasattr(value, "init_with_output") else ("self",)  # Flax adds two.
+    found = [p for name, p in inspect.signature(value).parameters.items() if name not in implicit]
     fields = {f.name: f for f in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else {}
 
     def plain(p):

@@ -7,6 +7,8 @@ import tfjax
 from tests.helpers import noise, relative_error, tone
 from tfjax.augment import random_noises
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 KEY = jax.random.key(0)
 
 

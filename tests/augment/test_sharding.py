@@ -21,5 +21,5 @@ for kind, is_manual in (("Explicit", False), ("Auto", False), ("Auto", True)):
 
 
 def test_a_sharded_batch_stays_so_and_gets_the_draws_of_the_whole():
-    settings = {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "5"}
+    settings = {"JAX_PLATFORMS": "cpu", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
     assert run_python("-c", PROGRAM, env=settings).splitlines() == ["(2, 99) False"] * 3

@@ -7,6 +7,8 @@ import tfjax
 from tests.helpers import noise, relative_error
 from tests.reference import transforms
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 SCALE = {"sample_rate": 22050, "bands": 6, "fmin": 0}
 BANK, PCEN = tfjax.TrainableGammatone(**SCALE, window_length=101, hop=42), tfjax.TrainablePCEN(gain=(0.98, 0.5, 1.0))
 AUDIO, LENGTHS = noise(2, 1500), np.array([1500, 700])
