@@ -75,3 +75,6 @@ CENTRIST = _table(
         "CENTRIST": (99.80, 97.37, 98.17, 94.68),
     }
 )
+
+# Both papers' Table 1. Their SIF-SVM is one system, and their MFCC-HMMs are two.
+TABLE_1 = CENTRIST | FUSION[1] | {"MFCC-HMM (CENTRIST paper)": CENTRIST["MFCC-HMM"]}

@@ -21,6 +21,7 @@ SECTIONS = {
 }
 # The methods of these serve tfjax's own loop.
 ARGUMENTS_ONLY = ("Augmentation", "BandPowers", "Decoding", "Fusion", "Optimiser", "Run")
+ARGUMENTS_ONLY += ("EtsiFrames", "GaborFrames", "MfccFrames", "Mpeg7Frames", "PursuitFrames")
 
 
 def entries():

@@ -11,6 +11,8 @@ OF_AN_IMAGE = "average_pool denoise select_rois pcen deltas jet census power_to_
 ARGUMENTS = {
     **dict.fromkeys(OF_AUDIO.split(), (AUDIO,)),
     **dict.fromkeys(OF_AN_IMAGE.split(), (IMAGE,)),
+    **dict.fromkeys(["etsi_afe", "mpeg7_descriptors", "matching_pursuit", "spd_if"], (AUDIO,)),
+    **dict.fromkeys(["gabor_features", "subband_power_distribution"], (IMAGE,)),
     **dict.fromkeys(["cut_windows", "crop_windows"], (IMAGE, np.arange(12, dtype=np.int32).reshape(4, 3))),
     "mix_at_snr": (AUDIO, noise(4, 700, seed=1), np.float32([0, 5, -5, 20])),
     "patch_histograms": ((50 * IMAGE).clip(0, 255).astype(np.uint8),),

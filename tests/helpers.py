@@ -10,6 +10,7 @@ from tfjax.data.sounds import synthetic_corpus
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests/stored/format-1"
+FIRST_RECIPES = ("robust", "fusion", "centrist", "baselines")  # Those that are stored there.
 EASY = ("bell", "buzz", "shaker")
 
 

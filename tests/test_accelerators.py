@@ -11,8 +11,7 @@ from jax.sharding import AbstractMesh, AxisType, PartitionSpec
 
 import tfjax
 from tests.calls import ARGUMENTS, AUDIO
-from tests.helpers import STORED
-from tfjax.recipes.base import RECIPES
+from tests.helpers import FIRST_RECIPES, STORED
 from tfjax.recipes.robust import losses
 from tfjax.recipes.robust.backgrounds import Tables
 from tfjax.recipes.robust.crops import Crop
@@ -31,7 +30,7 @@ def test_no_array_function_is_left_out():
     assert pure - designs - {"frame_count", "transform_stream"} == set(ARGUMENTS)
 
 
-@pytest.mark.parametrize("name", RECIPES.built_in)
+@pytest.mark.parametrize("name", FIRST_RECIPES)
 def test_a_model_lowers(name):
     classifier = tfjax.load(STORED / name)
     assert "func.func public @main" in lowered(classifier.apply, classifier.weights, AUDIO, np.array([900, 5, 0, 1]))

@@ -26,8 +26,8 @@ from tfjax.reports.evaluations import RESULTS, environment
 from tfjax.reports.tables import print_table
 from tfjax.runtime.devices import Devices
 
-GROUPS = ("transforms", "features", "images", "scaling", "train", "infer", "read", "commands")
-PEERS = ("torch", "librosa")
+GROUPS = ("transforms", "features", "images", "scaling", "train", "infer", "hmm", "read", "commands")
+PEERS = ("torch", "librosa", "hmmlearn")
 
 
 def define(values: FlagValues) -> None:
@@ -44,7 +44,7 @@ def main(values: FlagValues) -> None:
     against = Path(values.against).absolute() if values.against else None
     if against and not (against / "tfjax/__main__.py").is_file():
         raise InputError(f"--against={values.against} is no checkout of tfjax")
-    from experiments.benchmark import commands, features, networks
+    from experiments.benchmark import commands, features, hmm, networks
 
     jax.config.update("jax_enable_compilation_cache", False)  # So that a compile time is one.
     jobs = {
@@ -54,6 +54,7 @@ def main(values: FlagValues) -> None:
         "scaling": features.scaling_jobs(),
         "train": networks.training_jobs(),
         "infer": networks.inference_jobs(),
+        "hmm": hmm.hmm_jobs(),
         "read": commands.reading_jobs(),
         "commands": commands.command_jobs(against),
     } | {name: features.audio_jobs({name: job}) for name, job in (features.TRANSFORMS | features.FEATURES).items()}

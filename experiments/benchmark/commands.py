@@ -108,7 +108,8 @@ def command_jobs(against: Path | None = None) -> Iterator[tuple[str, Result]]:
             "evaluate": ("tfjax", "evaluate", "model", "sounds"),
             "features": ("tfjax", "features", "sounds", "--out=arrays", "--overwrite"),
             "plot": ("tfjax", "plot", clip, "--out=plot.png", "--overwrite"),
-            **{name: (f"experiments.{name}",) for name in ("fusion", "baselines", "centrist")},
+            **{name: (f"experiments.{name}",) for name in ("fusion", "centrist")},
+            "baselines": ("experiments.baselines", "--rows=MFCC-SVM,GTCC-SVM,SIF-SVM"),
         }
         for key, arguments in commands.items():
             remove(scratch / "cache")

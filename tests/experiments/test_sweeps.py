@@ -70,7 +70,7 @@ def test_centrist(flags, tmp_path):
 
 
 def test_baselines_on_synthetic_noise_stand_beside_no_published_figure(flags, tmp_path):
-    assert run(baselines, flags[0], flags[2]) == 0
+    assert run(baselines, flags[0], flags[2], "--rows=MFCC-SVM,GTCC-SVM,SIF-SVM") == 0
     found = results(tmp_path)
     assert all(row["accuracy"]["clean"] > 85 and not row["published"] for row in found["rows"].values())
     assert not found["quoted"] and "published" not in (tmp_path / "out/table.md").read_text().lower()

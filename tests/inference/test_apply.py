@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfjax
-from tests.helpers import STORED, easy_corpus, noise
-from tfjax.recipes.base import RECIPES
+from tests.helpers import FIRST_RECIPES, STORED, easy_corpus, noise
 from tfjax.signal.trimming import sounding_span, trim_and_centre
 
 stored = functools.cache(lambda name: tfjax.load(STORED / name))
@@ -22,7 +21,7 @@ def padded(clips, size):
     return audio, np.array([len(clip) for clip in clips])
 
 
-@pytest.mark.parametrize("name", RECIPES.built_in)
+@pytest.mark.parametrize("name", FIRST_RECIPES)
 def test_under_jit_raw_padded_clips_score_as_predict_does(name):
     classifier = stored(name)
     rate = classifier.sample_rate

@@ -6,15 +6,14 @@ import pytest
 from sklearn.svm import SVC
 
 import tfjax
-from tests.helpers import STORED, easy_corpus, noise
+from tests.helpers import FIRST_RECIPES, STORED, easy_corpus, noise
 from tests.training.worker import RECIPES as SMALL
-from tfjax.recipes.base import RECIPES
 from tfjax.recipes.classical.svm import fit_svm, svm_probabilities
 
 stored = functools.cache(lambda name: tfjax.load(STORED / name))
 
 
-@pytest.mark.parametrize("name", RECIPES.built_in)
+@pytest.mark.parametrize("name", FIRST_RECIPES)
 def test_a_clip_scores_the_same_alone_in_company_and_at_any_gain(name):
     classifier = stored(name)
     clip = easy_corpus(0, 1).load(classifier.sample_rate).audio[0]

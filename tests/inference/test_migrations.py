@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 import tfjax
-from tests.helpers import ROOT, STORED, noise
+from tests.helpers import FIRST_RECIPES, ROOT, STORED, noise
 from tfjax.inference.migrations import migrate_run
 from tfjax.jobs import Job
-from tfjax.recipes.base import RECIPES
 
 UNFINISHED = ROOT / "tests/stored/unfinished-1"
 RECIPE = tfjax.RobustRecipe(width=8, dilations=(1,), epochs=40)
@@ -22,7 +21,7 @@ def stored_corpus():
     return tfjax.Corpus([tfjax.Recording.clip(STORED / f"{name}.flac", name) for name in ("bell", "buzz")])
 
 
-@pytest.mark.parametrize("name", RECIPES.built_in)
+@pytest.mark.parametrize("name", FIRST_RECIPES)
 def test_a_migrated_model_saves_as_format_2(name, tmp_path):
     old = tfjax.load(STORED / name)
     old.save(tmp_path)
@@ -61,7 +60,7 @@ def hard_clips():
     return [(bell + 0.5 * noise(len(bell)), 16000), (long + 0.02 * noise(len(long)), 16000), (np.pad(bell, 999), 22050)]
 
 
-@pytest.mark.parametrize("name", RECIPES.built_in)
+@pytest.mark.parametrize("name", FIRST_RECIPES)
 def test_a_migrated_model_doubts_just_as_its_release_did(name):
     classifier, expected = tfjax.load(STORED / name), json.loads((ROOT / "tests/stored/hard-clips-1.json").read_text())
     actual = [list(classifier.predict(*clip).probabilities.values()) for clip in hard_clips()]

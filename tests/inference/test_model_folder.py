@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tfjax
-from tests.helpers import ROOT, STORED
+from tests.helpers import FIRST_RECIPES, ROOT, STORED
 from tfjax.inference import model_folder
 from tfjax.recipes.base import RECIPES
 
@@ -87,7 +87,7 @@ def test_a_model_stays_whole_until_the_one_that_replaces_it_is(copy, monkeypatch
         ("fusion", lambda index: index["settings"].update(dropout=2), "dropout=2"),
         ("fusion", lambda index: index["settings"].pop("sharpness"), "'sharpness' of FusionRecipe is missing"),
         ("fusion", lambda index: index["settings"].update(colour=1), "'colour' of FusionRecipe is unknown"),
-        *((name, lambda index: index["labels"].pop(), "11 labels") for name in RECIPES.built_in),
+        *((name, lambda index: index["labels"].pop(), "11 labels") for name in FIRST_RECIPES),
         ("centrist", lambda index: index.update(labels=["a"] * 12), "distinct strings"),
         ("centrist", lambda index: index.update(sample_rate=8000), "sample_rate=8000"),
         ("centrist", lambda index: index.update(recipe="os:system"), "recipe='os:system' is unknown"),

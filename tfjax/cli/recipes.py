@@ -29,13 +29,19 @@ SETTINGS = (
 
 
 def define_recipe(values: FlagValues) -> None:
-    text = "robust trains in synthetic noise; fusion and centrist are the two papers' systems. Packages add others."
+    text = (
+        "robust trains in synthetic noise; fusion and centrist are the two papers' systems, and baselines, hmm and spd "
+        "those that they compare with. Packages add others."
+    )
     flags.DEFINE_string("recipe", "robust", text, flag_values=values)
     define_settings(values)
 
 
 def define_settings(values: FlagValues) -> None:
-    text = "Any of sif, cif and cqt, for robust and fusion. Default: the recipe's own."
+    text = (
+        "Any of sif, cif and cqt, for robust and fusion; one of mfcc, gtcc and sif, for baselines; one of mfcc, etsi, "
+        "mpeg7, gabor and mp, for hmm. Default: the recipe's own."
+    )
     flags.DEFINE_list("features", None, text, flag_values=values)
     text = "Passes over the data, for robust and fusion. Default: chosen from the size of the data."
     flags.DEFINE_integer("epochs", None, text, lower_bound=1, flag_values=values)
@@ -70,6 +76,8 @@ def chosen_recipe(values: FlagValues, kind: str) -> tuple[Recipe, Corpus | None]
     if hasattr(recipe, "front_end"):
         front_end = {name: given.pop(name) for name in _fields(recipe.front_end) & given.keys()}
         given["front_end"] = dataclasses.replace(recipe.front_end, **front_end)
+    if "features" in given and "feature" in _fields(recipe):
+        given["feature"] = ",".join(given.pop("features") or ())  # It takes one, and refuses any other name.
     for name in given.keys() - _fields(recipe):
         raise InputError(f"--{name} does not apply to --recipe={kind}")
     noises = None if values.train_noise is None else read_noises(values.train_noise)

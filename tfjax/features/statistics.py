@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Annotated
 
 import jax.numpy as jnp
@@ -12,7 +13,7 @@ from jaxtyping import Float, Int
 from tfjax.configs import Config, Count, NonNegative, Positive, Range, Seconds
 from tfjax.signal.arrays import matmul, root
 from tfjax.signal.cepstra import deltas, gtcc, mfcc
-from tfjax.signal.framing import Audio, frame_count, mean_frame, scale_to_peak
+from tfjax.signal.framing import Audio, Image, Lengths, frame_count, mean_frame, neighbours, scale_to_peak
 from tfjax.signal.levels import unit_power
 from tfjax.signal.pooling import pooling_matrix
 from tfjax.signal.stft import spectrogram
@@ -41,6 +42,20 @@ class Blocks(Config):
     count: Annotated[int, Range(1, 1000)] = 9  # Along each axis.
 
 
+def with_differences(
+    image: Image, lengths: Lengths, slope: Callable[..., Image] = deltas
+) -> Float[Array, "*batch frames tracks"]:
+    """Each frame, followed by its first and second differences."""
+    first = slope(image, lengths=lengths)
+    return jnp.concatenate([image, first, slope(first, lengths=lengths)], axis=-1)
+
+
+def regression_deltas(image: Image, lengths: Lengths) -> Image:
+    """The slope of the line that best fits five frames, as in HTK. A clip's first and last frames repeat outwards."""
+    before, after = neighbours(image, lengths)
+    return (after - before + 2 * (neighbours(after, lengths)[1] - neighbours(before, lengths)[0])) / 10
+
+
 def cepstral_statistics(
     audio: Audio, lengths: Int[Array, "*batch"], kind: str, sample_rate: int, settings: Cepstra = Cepstra()
 ) -> Float[Array, "*batch statistics"]:
@@ -61,8 +76,7 @@ def cepstral_statistics(
         range_db=settings.range_db,
     )
     frames = frame_count(lengths, hop)
-    first = deltas(cepstra, lengths=frames)
-    tracks = jnp.concatenate([cepstra, first, deltas(first, lengths=frames)], axis=-1)
+    tracks = with_differences(cepstra, frames)
     mean = mean_frame(tracks, frames)
     return jnp.concatenate([mean, mean_frame((tracks - mean) ** 2, frames)], axis=-1)[..., 0, :]
 

@@ -1,1 +1,1 @@
-"""Flax modules."""
+"""Flax modules, and the hidden Markov model."""

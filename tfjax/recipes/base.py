@@ -22,6 +22,8 @@ RECIPES = Registry(
         "fusion": "tfjax.recipes.fusion.recipe:FusionRecipe",
         "centrist": "tfjax.recipes.classical.centrist:CentristRecipe",
         "baselines": "tfjax.recipes.classical.baselines:BaselineRecipe",
+        "hmm": "tfjax.recipes.classical.hmm:HmmRecipe",
+        "spd": "tfjax.recipes.classical.spd:SpdRecipe",
     },
 )
 

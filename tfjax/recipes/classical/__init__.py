@@ -1,1 +1,1 @@
-"""The systems that end in support vector machines."""
+"""The systems that have no network: support vector machines, hidden Markov models and nearest neighbours."""
