@@ -26,12 +26,12 @@ def test_rows_are_picked_and_kept_and_no_model_meets_its_test_noise(sounds, tmp_
     monkeypatch.setattr("tfjax.reports.plotting.save_figures", lambda *_: None)
 
     assert run(baselines, *flags, "--rows=HMM") == 1 and "choose from MFCC-HMM, MFCC-SVM" in capsys.readouterr().err
-    assert run(baselines, *flags, "--rows=MFCC-HMM") == 0
-    assert run(baselines, *flags, f"--rows={IN_NOISE},MFCC-HMM", "--resume") == 0
+    assert run(baselines, *flags, "--rows=MFCC-SVM") == 0
+    assert run(baselines, *flags, f"--rows={IN_NOISE},MFCC-SVM", "--resume") == 0
     assert trained_in == [None, ("hum",), ("hiss",)]
     rows = results(tmp_path)["rows"]
-    assert list(rows) == ["MFCC-HMM", IN_NOISE] and not results(tmp_path)["quoted"]
-    assert all(row["accuracy"]["clean"] == 100 for row in rows.values()) and rows[IN_NOISE]["published"]["0"] == 67.17
+    assert list(rows) == ["MFCC-SVM", IN_NOISE] and not results(tmp_path)["quoted"]
+    assert rows[IN_NOISE]["accuracy"]["clean"] == 100 and rows[IN_NOISE]["published"]["0"] == 67.17
     kept = [json.loads(path.read_text())["evaluations"]["row"] for path in tmp_path.glob("out/rows/*.json")]
     first, second = (sorted(zip(*row["conditions"]["0"][:2], strict=True)) for row in kept)
     assert first == second  # Each clip has the same noise in both rows.

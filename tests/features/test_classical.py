@@ -1,5 +1,7 @@
 """The front ends of the systems that the papers compare with. Each is given a batch whose padding is rubbish."""
 
+import functools
+
 import jax
 import numpy as np
 import pytest
@@ -10,7 +12,6 @@ from scipy.stats import norm
 import tfjax
 from tests.helpers import noise, tone
 from tests.reference import etsi
-from tfjax.features.statistics import regression_deltas
 from tfjax.recipes.classical.spd import hellinger
 from tfjax.signal.pursuit import gabor_dictionary
 
@@ -114,7 +115,12 @@ def test_the_hellinger_distance_is_its_integral():
     assert hellinger(0.3, 0.25, 1.0, 4.0) == pytest.approx(np.sqrt(1 - overlap), rel=1e-5)
 
 
-def test_regression_deltas_are_the_slopes_of_fitted_lines():
+def test_dynamics_are_the_derivatives_of_fitted_curves():
     image = noise(12, 2)
-    ours = jax.jit(regression_deltas)(np.pad(image, [(0, 3), (0, 0)], constant_values=np.nan), np.array(12))
-    np.testing.assert_allclose(ours[:12], savgol_filter(image, 5, 1, deriv=1, axis=0, mode="nearest"), atol=1e-6)
+    arguments = np.pad(image, [(0, 3), (0, 0)], constant_values=np.nan), np.array(12)
+    htk, server = (jax.jit(kind().add_dynamics)(*arguments)[:12] for kind in (tfjax.MfccFrames, tfjax.EtsiFrames))
+    fitted = functools.partial(savgol_filter, polyorder=2, axis=0, mode="nearest")
+    slope = fitted(image, 5, deriv=1)
+    np.testing.assert_allclose(htk, np.hstack([image, slope, fitted(slope, 5, deriv=1)]), atol=1e-5)
+    expected = [image, 15 * fitted(image, 9, deriv=1), 16.5 * fitted(image, 9, deriv=2)]  # The outer taps are ±1.
+    np.testing.assert_allclose(server, np.hstack(expected), atol=1e-5)

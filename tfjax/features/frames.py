@@ -2,17 +2,20 @@
 
 import abc
 import dataclasses
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from tfjax.configs import Count, NonNegative, Positive, Range, Seconds
 from tfjax.features import etsi, mpeg7
+from tfjax.features.statistics import regression_deltas, with_differences
 from tfjax.registry import Part, Registry
 from tfjax.signal import pursuit
 from tfjax.signal.bands import mel_spectrogram
 from tfjax.signal.cepstra import mfcc
+from tfjax.signal.context import filter_frames
 from tfjax.signal.decibels import power_to_db
 from tfjax.signal.framing import frame_count, scale_to_peak
 from tfjax.signal.gabor import gabor_features
@@ -37,11 +40,14 @@ class FrameFeature(Part, abc.ABC):
     """
 
     registry = FRAME_FEATURES
-    differences: ClassVar[bool] = True  # Whether the first and second differences are observed too.
 
     @abc.abstractmethod
     def describe(self, audio: Array, lengths: Array, sample_rate: int) -> tuple[Array, Array]:
         """The `(batch, frames, values)` of clips with a peak of 1, and how many frames each has."""
+
+    def add_dynamics(self, frames: Array, counts: Array) -> Array:
+        """Each frame, followed by how it changes."""
+        return with_differences(frames, counts, regression_deltas)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,7 +100,7 @@ class PursuitFrames(FrameFeature):
 
 @dataclasses.dataclass(frozen=True)
 class EtsiFrames(FrameFeature):
-    """`etsi_afe`, with c0 and the log energy combined into one value, as the standard's server does.
+    """`etsi_afe`, as the standard's server uses it: c0 and the log energy are one value, and differences span 90 ms.
 
     Args:
         peak: The level of each clip's peak, where full scale is 1.
@@ -108,6 +114,12 @@ class EtsiFrames(FrameFeature):
         values = etsi.etsi_afe(self.peak * audio, lengths=lengths, sample_rate=sample_rate)
         level = 0.6 * values[..., :1] / etsi.BANDS + 0.4 * values[..., -1:]
         return jnp.concatenate([level, values[..., 1:-1]], axis=-1), frame_count(lengths, sample_rate // 100)
+
+    def add_dynamics(self, frames: Array, counts: Array) -> Array:
+        """The slope and the curvature of a parabola through nine frames."""
+        time = np.arange(-4, 5)
+        dynamics = filter_frames(frames, counts, np.stack([time == 0, time / 4, (3 * time**2 - 20) / 28]))
+        return dynamics.mT.reshape(*frames.shape[:-1], -1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -145,7 +157,6 @@ class GaborFrames(FrameFeature):
     """
 
     name = "gabor"
-    differences = False
 
     components: Count = 36
     window_seconds: Seconds = 0.025
@@ -160,3 +171,6 @@ class GaborFrames(FrameFeature):
         image = power_to_db(scale_to_peak(mel_spectrogram(audio, lengths=lengths, **options)), range_db=self.range_db)
         frames = frame_count(lengths, hop)
         return gabor_features(image, lengths=frames), frames
+
+    def add_dynamics(self, frames: Array, _counts: Array) -> Array:
+        return frames

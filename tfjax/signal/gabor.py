@@ -9,6 +9,7 @@ from jaxtyping import Float
 
 from tfjax.signal.arrays import matmul
 from tfjax.signal.calling import array_function
+from tfjax.signal.context import filter_frames
 from tfjax.signal.framing import Image, Lengths, zero_padded_frames
 
 HALF_WAVES = 3.5  # Under a filter's envelope, along each axis.
@@ -32,15 +33,8 @@ def gabor_features(image: Image, *, lengths: Lengths = None) -> Float[Array, "*b
     >>> gabor_features(np.zeros((100, 23))).shape
     (100, 311)
     """
-    frames = image.shape[-2]
-    last = frames - 1 if lengths is None else jnp.maximum(lengths - 1, 0)[..., None]
-    places = jnp.clip(jnp.arange(TIMES[0], frames + TIMES[-1]), 0, last)
-    places = jnp.broadcast_to(places, (*image.shape[:-2], places.shape[-1]))
-    extended = jnp.take_along_axis(image, places[..., None], axis=-2)
-    context = jnp.stack([extended[..., k : k + frames, :] for k in range(len(TIMES))], axis=-1)
     temporal, spectral = _design(image.shape[-1])
-    smoothed = matmul(context, np.concatenate(temporal).T.astype(image.dtype))
-    parts = jnp.split(smoothed, len(temporal), axis=-1)
+    parts = jnp.split(filter_frames(image, lengths, np.concatenate(temporal)), len(temporal), axis=-1)
     responses = [
         matmul(part.reshape(*image.shape[:-1], len(weights)), weights.astype(image.dtype))
         for part, weights in zip(parts, spectral, strict=True)

@@ -15,7 +15,6 @@ from tfjax.data.corpus import Corpus
 from tfjax.data.noises import draw_stretches, share_noises
 from tfjax.errors import InputError
 from tfjax.features.frames import FRAME_FEATURES, FrameFeature
-from tfjax.features.statistics import regression_deltas, with_differences
 from tfjax.models.baum_welch import fit_hmm, pack
 from tfjax.models.hmm import Hmm, log_likelihoods
 from tfjax.recipes.base import Outputs, Recipe, Weights
@@ -69,9 +68,9 @@ class HmmRecipe(Recipe):
             clips, targets = clips + mix_clips(clips, stretches, self.train_snr, run.devices), np.tile(targets, 2)
         weights: Weights = {}
         if components := getattr(self.feature, "components", None):
-            sample = self._frames({}, clips[:: max(len(clips) // PCA_CLIPS, 1)], run.devices, differences=False)
+            sample = self._frames({}, clips[:: max(len(clips) // PCA_CLIPS, 1)], run.devices, dynamics=False)
             weights["axes"] = _principal_axes(np.concatenate(sample), components)
-        frames = self._frames(weights, clips, run.devices, differences=True)
+        frames = self._frames(weights, clips, run.devices, dynamics=True)
         mean, scale = _mean_and_scale(np.concatenate(frames))
         lanes = pack([(clip - mean) / scale for clip in frames], targets)
         hmm = fit_hmm(lanes, len(corpus.labels), self.states, self.mixtures, self.iterations, self.least_variance)
@@ -83,22 +82,20 @@ class HmmRecipe(Recipe):
         return Outputs(jax.nn.softmax(self.sharpness * scores / counts[:, None]))
 
     def _frames(
-        self, weights: Weights, clips: Sequence[np.ndarray], devices: Devices, differences: bool
+        self, weights: Weights, clips: Sequence[np.ndarray], devices: Devices, dynamics: bool
     ) -> list[np.ndarray]:
-        rows = devices.map_clips(_observe, (self, differences), clips, devices.replicate((weights,)))
+        rows = devices.map_clips(_observe, (self, dynamics), clips, devices.replicate((weights,)))
         return [frames[:count] for frames, count in rows]
 
 
 def _observe(config: tuple[HmmRecipe, bool], weights: Weights, audio: Array, lengths: Array) -> tuple[Array, Array]:
-    recipe, differences = config
+    recipe, dynamics = config
     assert isinstance(recipe.feature, FrameFeature)
     audio = divide(audio, jnp.abs(audio).max(-1, keepdims=True))
     frames, counts = recipe.feature.describe(audio, lengths, recipe.sample_rate)
     if "axes" in weights:
         frames = matmul(frames, weights["axes"])
-    if differences and recipe.feature.differences:
-        frames = with_differences(frames, counts, regression_deltas)
-    return frames, counts
+    return recipe.feature.add_dynamics(frames, counts) if dynamics else frames, counts
 
 
 def _mean_and_scale(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
