@@ -13,6 +13,7 @@ EPOCHS = 190
 LEAST_STEPS, MARKED_STEPS = (600, 8), (1400, 180)  # So many, and so many more for each class.
 MOST_SECONDS = 370_000  # Of audio, over all steps.
 WIDE_BAND_POWER = 0.3  # A wider band makes a step dearer, and tells the classes apart sooner.
+WIDE_LIMIT_POWER = 0.6  # The limit falls faster, so that a wider band does not lengthen the longest runs.
 ENCODER_SHARE = 0.3  # Its steps, as a share of the network's.
 ENCODER_STEPS = (300, 1000)  # The fewest and the most.
 ENCODER_TIME = 0.5  # Its share of the minutes.
@@ -41,8 +42,9 @@ class Budget:
         least, per_class = LEAST_STEPS if self.corpus.of_clips else MARKED_STEPS
         passes = EPOCHS * optimiser.steps_per_epoch(self.examples) * self.corpus.of_clips
         most = MOST_SECONDS * recipe.sample_rate / (optimiser.batch_size * recipe.window_frames * recipe.hop)
-        steps = min(max(passes, least + per_class * len(self.corpus.labels)), most)
-        return max(round(steps * min(max(SAMPLE_RATE / recipe.sample_rate, 1 / 3), 1) ** WIDE_BAND_POWER), 1)
+        narrow = min(max(SAMPLE_RATE / recipe.sample_rate, 1 / 3), 1)
+        wanted = max(passes, least + per_class * len(self.corpus.labels))
+        return max(round(min(wanted * narrow**WIDE_BAND_POWER, most * narrow**WIDE_LIMIT_POWER)), 1)
 
     def _plan(self, optimiser: Optimiser, steps: int, share_of_time: float) -> Plan:
         if not self.recipe.minutes:
