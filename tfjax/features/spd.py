@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jaxtyping import Bool, Float, Int
+from jax import Array
+from jaxtyping import Bool, Float
 
 from tfjax.errors import InputError, require_count, require_positive
 from tfjax.signal.arrays import SAMPLE_RATE, matmul
@@ -79,7 +79,7 @@ def spd_if(
         range_db: How far below the clip's peak the levels reach.
         contrast: The shares are multiplied by this, and capped at 1.
         blocks: The blocks along each axis. Each spans ten levels.
-        noise_seconds: The quietest stretch of this length is taken as noise.
+        noise_seconds: So much of the start of the clip is taken as noise.
 
     Returns:
         `means`, `variances` and `reliable`, each `(..., 3, blocks, blocks)` by colour, bands and levels. A block is
@@ -102,19 +102,14 @@ def spd_if(
     shares = subband_power_distribution(levels, lengths=frames, bins=BINS // BLOCKS * blocks)
     pixels = jet(jnp.minimum(contrast * shares, 1)).reshape(*batch, 3, blocks, bands // blocks, blocks, BINS // BLOCKS)
 
-    noise = _noise_levels(power, levels, frames, max(round(noise_seconds / hop_seconds), 1))
+    noise = _noise_levels(levels[..., : max(round(noise_seconds / hop_seconds), 1), :])
     reliable = np.arange(blocks) / blocks >= noise.reshape(*batch, 1, blocks, bands // blocks).max(-1, keepdims=True)
     means = pixels.mean((-3, -1))
     return SpdBlocks(means, pixels.var((-3, -1)), jnp.broadcast_to(reliable, means.shape))
 
 
-def _noise_levels(power: Image, levels: Image, frames: Int[Array, "*batch"], size: int) -> Float[Array, "*batch bands"]:
-    """The highest level that each band reaches in the quietest `size` frames, smoothed across bands."""
-    *batch, count, bands = power.shape
-    window, padding = (*[1] * len(batch), size), [*[(0, 0)] * len(batch), (0, size - 1)]
-    totals = lax.reduce_window(power.sum(-1), 0.0, lax.add, window, [1] * len(window), padding)
-    start = jnp.where(inside(count, jnp.maximum(frames - size + 1, 1)), totals, jnp.inf).argmin(-1)
-    quietest = inside(count, start + size) & ~inside(count, start)
-    highest = jnp.where(quietest[..., None], levels, -1).max(-2)
-    near = np.abs(np.arange(bands) - np.arange(bands)[:, None]) <= SMOOTHING // 2
-    return matmul(highest, (near / near.sum(0)).astype(power.dtype))
+def _noise_levels(lead_in: Image) -> Float[Array, "*batch bands"]:
+    """The highest level that each band reaches, smoothed across bands."""
+    bands = np.arange(lead_in.shape[-1])
+    near = np.abs(bands - bands[:, None]) <= SMOOTHING // 2
+    return matmul(lead_in.max(-2), (near / near.sum(0)).astype(lead_in.dtype))

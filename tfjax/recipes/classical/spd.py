@@ -31,7 +31,7 @@ class SpdRecipe(Recipe):
         range_db: How far below the clip's peak the levels reach.
         contrast: The stretch of the distribution's shares.
         blocks: The blocks along each axis.
-        noise_seconds: The stretch that is taken as noise.
+        noise_seconds: The start of the clip that is taken as noise.
         added_variance: Is added to each block's, since many blocks are of one colour.
         sharpness: Turns each class's least distance into a logit. The default calibrates validation clips.
     """
