@@ -14,7 +14,7 @@ import numpy as np
 from jax.sharding import AxisType, NamedSharding, PartitionSpec
 
 import tfjax
-from tests.calls import ARGUMENTS
+from tests.calls import ARGUMENTS, AUDIO, IMAGE
 from tests.helpers import STORED
 from tfjax.recipes.base import RECIPES
 from tfjax.signal import tiling
@@ -29,13 +29,29 @@ def calls():
         size = arguments[0].shape[1]
         ragged = {"lengths": np.array([size, size // 2, 9, size - 1])}
         yield name, function, arguments, ragged if "lengths" in inspect.signature(function).parameters else {}
+    key, lengths = jax.random.key(0), {"lengths": np.array([30, 20, 9, 29])}
+    for name in ("add_noise", "random_speed", "random_equaliser", "random_low_pass", "random_band_stop"):
+        yield name, functools.partial(getattr(tfjax, name), key), (AUDIO,), {}
+    for name in ("time_mask", "frequency_mask"):
+        yield name, functools.partial(getattr(tfjax, name), key), (IMAGE,), lengths
+    for name in ("random_noise", "coloured_noise", "random_tone", "mains_hum"):
+        yield name, functools.partial(_noise, name), (np.arange(8, dtype=np.uint32).reshape(4, 2),), {}
+    for name, x in (("TrainableGammatone", AUDIO), ("TrainablePCEN", IMAGE)):
+        yield name, functools.partial(_module, name), (x,), {}
     for name in RECIPES.built_in:
-        if (STORED / name).exists():
-            yield name, functools.partial(_apply, name), ARGUMENTS["stft"], {"lengths": np.array([900, 450, 9, 899])}
+        yield name, functools.partial(_apply, name), (AUDIO,), {"lengths": np.array([900, 450, 9, 899])}
+
+
+def _noise(name, keys):
+    return getattr(tfjax, name)(keys, (len(keys), 900))
+
+
+def _module(name, x):
+    return getattr(tfjax, name)().init_with_output(jax.random.key(0), x)[0]
 
 
 def _apply(name, audio, lengths):
-    classifier = functools.cache(tfjax.load)(STORED / name)
+    classifier = tfjax.load(STORED.with_name("format-2") / name)
     return classifier.apply(classifier.weights, audio, lengths)
 
 
