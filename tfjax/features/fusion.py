@@ -100,17 +100,28 @@ def fused_windows(audio: Audio, *, lengths: Lengths = None, fusion: Fusion = Fus
 
 def fuse(fusion: Fusion, images: Sequence[Array], lengths: Array) -> Windows:
     """`fused_windows`, from the images that `fusion.images` describes. `lengths` counts samples."""
+    images = denoised(fusion, images, lengths)
+    return windows_at_regions(fusion, images, images[0], lengths)
+
+
+def denoised(fusion: Fusion, images: Sequence[Array], lengths: Array) -> Sequence[Array]:
+    """Each image less the noise at its ends, where the front end denoises."""
+    if not fusion.denoise:
+        return images
+    skipped, hops = round(fusion.skip_seconds * fusion.sample_rate), [feature.hop for feature in fusion.images]
+    return [
+        denoise(image, lengths=frame_count(lengths, hop), skip=math.ceil(skipped / hop), edge=fusion.noise_frames)
+        for image, hop in zip(images, hops, strict=True)
+    ]
+
+
+def windows_at_regions(fusion: Fusion, images: Sequence[Array], guide: Array, lengths: Array) -> Windows:
+    """The images' windows at the regions of `guide`, which is an image of the first feature."""
     fusion, hops = fusion.settled(), [feature.hop for feature in fusion.images]
     counts = [frame_count(lengths, hop) for hop in hops]
-    if fusion.denoise:
-        skipped = round(fusion.skip_seconds * fusion.sample_rate)
-        images = [
-            denoise(image, lengths=count, skip=math.ceil(skipped / hop), edge=fusion.noise_frames)
-            for image, count, hop in zip(images, counts, hops, strict=True)
-        ]
     assert fusion.holdoff is not None and fusion.contrast is not None
     positions, valid = select_rois(
-        images[0],
+        guide,
         lengths=counts[0],
         holdoff=fusion.holdoff,
         threshold=fusion.threshold,
@@ -127,7 +138,7 @@ def fuse(fusion: Fusion, images: Sequence[Array], lengths: Array) -> Windows:
         )
         for image, count, hop in zip(images, counts, hops, strict=True)
     ]
-    energy = jnp.take_along_axis(images[0].sum(-1), positions, axis=-1)
+    energy = jnp.take_along_axis(guide.sum(-1), positions, axis=-1)
     relative = (divide(energy, energy[..., :1]) * valid).at[..., 0].set(1)
     return Windows(
         jnp.stack(channels, -1) ** fusion.contrast,

@@ -123,16 +123,21 @@ class FusionRecipe(Recipe):
 
     def apply(self, weights: Weights, audio: Array, lengths: Array, classes: int) -> Outputs:
         """A clip's probabilities are the energy-weighted mean of its windows' softmax outputs."""
-        images, shares, _ = _windows(self.front_end, audio, lengths)
-        # The layers want the windows of many clips on their one batch axis.
-        windows, size = jnp.concatenate(images), min(shares.size, WINDOWS_AT_ONCE)
-        groups = jnp.pad(windows, [(0, -shares.size % size), (0, 0), (0, 0), (0, 0)]).reshape(
-            -1, size, *windows.shape[1:]
-        )
-        logits = lax.map(functools.partial(_logits, self.network(classes), weights), groups)
-        logits = jnp.concatenate(logits)[: shares.size].reshape(*shares.shape, -1)
-        votes = (shares[..., None] * jax.nn.softmax(logits)).sum(1)
-        return Outputs(jax.nn.softmax(self.sharpness * jnp.log(votes + 1e-30)))
+        return Outputs(vote(self, weights, _windows(self.front_end, audio, lengths), classes))
+
+
+def vote(recipe: FusionRecipe, weights: Weights, regions: Windows, classes: int) -> Array:
+    """The `(clips, classes)` probabilities, from each clip's windows."""
+    images, shares, _ = regions
+    # The layers want the windows of many clips on their one batch axis.
+    windows, size = jnp.concatenate(images), min(shares.size, WINDOWS_AT_ONCE)
+    groups = jnp.pad(windows, [(0, -shares.size % size), (0, 0), (0, 0), (0, 0)]).reshape(
+        -1, size, *windows.shape[1:]
+    )
+    logits = lax.map(functools.partial(_logits, recipe.network(classes), weights), groups)
+    logits = jnp.concatenate(logits)[: shares.size].reshape(*shares.shape, -1)
+    votes = (shares[..., None] * jax.nn.softmax(logits)).sum(1)
+    return jax.nn.softmax(recipe.sharpness * jnp.log(votes + 1e-30))
 
 
 def _windows(fusion: Fusion, audio: Array, lengths: Array) -> Windows:
