@@ -41,6 +41,7 @@ def test_a_run_from_files_to_table(sounds, tmp_path, capsys):
         ("--features=sif,mel", "feature='mel' is unknown"),
         ("--featurs=sif", "Did you mean: features"),
         ("--epochs=0", "epochs"),
+        ("--crop_at=bin", "applies only to --window=crop"),
         ("stray", "too many positional arguments"),
     ],
 )

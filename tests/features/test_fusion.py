@@ -41,6 +41,18 @@ def test_padded_clips_match_the_twin_at_any_gain(fusion):
         np.testing.assert_allclose(shares[shares > 0], weights, rtol=1e-3)
 
 
+def test_crops_at_subbands_match_the_twin_in_a_padded_batch():
+    clip = easy_clips()["shaker"][0].samples
+    fusion = tfjax.Fusion(("sif",), window="crop", crop_at="subbands", holdoff=3, contrast=1)
+    batch = np.stack([np.r_[clip, noise(999)], np.zeros(len(clip) + 999)])
+    images, shares, _ = jax.device_get(tfjax.fused_windows(batch, lengths=[len(clip)] * 2, fusion=fusion))
+    image = twins.denoise(twins.image("sif", clip, pooled=False))
+    windows, weights = twins.subband_windows(image, twins.select_rois(image))
+    assert relative_error(images[0, shares[0] > 0, ..., 0], windows) < 1e-3
+    np.testing.assert_allclose(shares[0, shares[0] > 0], weights, rtol=1e-3)
+    assert not images[1].any() and shares[1].tolist() == [1] + [0] * 8
+
+
 def test_the_default_holdoff_is_the_first_features():
     assert [tfjax.Fusion(f).settled().holdoff for f in (("sif", "cqt"), ("cqt", "sif"))] == [3, 1]
 

@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal, NamedTuple, get_args
 
 import jax.numpy as jnp
 from jax import Array
 
 from tfjax.configs import Count, NonNegative, Range, Share
+from tfjax.errors import InputError
 from tfjax.features.images import Feature, FrontEnd, feature_image
 from tfjax.features.transforms import Transform
 from tfjax.signal.arrays import divide
@@ -18,11 +19,15 @@ from tfjax.signal.denoise import denoise
 from tfjax.signal.framing import Audio, Lengths, frame_count, scale_to_peak
 from tfjax.signal.pooling import POOLED_BINS
 from tfjax.signal.regions import MAX_REGIONS, WINDOW_FRAMES, crop_windows, cut_windows, select_rois
+from tfjax.signal.subbands import cut_subbands, strongest_subbands
 
 # By features and denoising. These systems otherwise lean on weak details, which noise buries.
 CONTRASTS: dict[tuple, float] = {(("cif",), True): 1.4, (("cif",), False): 1.4, (("sif",), False): 2.4}
+SUBBAND_CONTRAST = 1.3
 WindowKind = Literal["pool", "crop"]
 WINDOW_KINDS = get_args(WindowKind)
+CropKind = Literal["bin", "subbands"]
+CROP_KINDS = get_args(CropKind)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,13 +41,15 @@ class Fusion(FrontEnd):
         window: "pool" averages each image down to `bins`. "crop" cuts `bins` from the unpooled image.
         holdoff: The least distance between regions, in frames. None takes 3, or 1 where "cqt" comes first.
         local_maxima: Whether only local peaks of energy can be regions.
-        contrast: The power that scaled windows are raised to. None takes 1, or more for a weak single feature.
+        contrast: The power that scaled windows are raised to. None takes 1, or more for some weak systems.
         bins: A window's size along frequency.
         frames: A window's size along time.
         max_regions: The most regions that a clip has.
         threshold: A region's least energy, as a share of the strongest's.
         noise_frames: The frames at each end that estimate the noise.
         skip_seconds: The time at each end that overlaps the zero padding, and is left out of that estimate.
+        crop_at: Where "crop" cuts. "bin" centres on each region's strongest bin. "subbands" divides the image into
+            fixed runs of `bins`, and takes the strongest of those in all regions, which is far more accurate.
     """
 
     features: tuple[str | Transform, ...] = ("sif", "cif")
@@ -57,14 +64,21 @@ class Fusion(FrontEnd):
     threshold: Share = 0.1
     noise_frames: Annotated[int, Range(1, 1000)] = 3
     skip_seconds: NonNegative = 0.032
+    crop_at: CropKind = "bin"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.window == "pool" and self.crop_at != "bin":
+            raise InputError(f'crop_at={self.crop_at!r} applies only to window="crop"')
 
     def settled(self) -> "Fusion":
         """This front end with the hold-off and contrast that follow from its features, where they were left open."""
         names = tuple(transform.name for transform in self.transforms)
+        usual = SUBBAND_CONTRAST if self.crop_at == "subbands" else 1.0
         return dataclasses.replace(
             self,
             holdoff=self.holdoff or self.transforms[0].holdoff,
-            contrast=self.contrast or CONTRASTS.get((names, self.denoise), 1.0),
+            contrast=self.contrast or CONTRASTS.get((names, self.denoise), usual),
         )
 
     @property
@@ -128,8 +142,15 @@ def windows_at_regions(fusion: Fusion, images: Sequence[Array], guide: Array, le
         max_regions=fusion.max_regions,
         local_maxima=fusion.local_maxima,
     )
+    cut: Callable[..., Array]
+    if fusion.crop_at == "subbands":
+        positions, places, energy = strongest_subbands(guide, positions, valid, fusion.bins)
+        valid = energy >= fusion.threshold * energy[..., :1]
+        cut = functools.partial(cut_subbands, places=places, bins=fusion.bins)
+    else:
+        energy = jnp.take_along_axis(guide.sum(-1), positions, axis=-1)
+        cut = cut_windows if fusion.window == "pool" else functools.partial(crop_windows, bins=fusion.bins)
     samples = positions * hops[0]
-    cut = cut_windows if fusion.window == "pool" else functools.partial(crop_windows, bins=fusion.bins)
     channels = [
         scale_to_peak(
             cut(
@@ -138,7 +159,6 @@ def windows_at_regions(fusion: Fusion, images: Sequence[Array], guide: Array, le
         )
         for image, count, hop in zip(images, counts, hops, strict=True)
     ]
-    energy = jnp.take_along_axis(guide.sum(-1), positions, axis=-1)
     relative = (divide(energy, energy[..., :1]) * valid).at[..., 0].set(1)
     return Windows(
         jnp.stack(channels, -1) ** fusion.contrast,

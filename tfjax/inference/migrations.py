@@ -86,8 +86,10 @@ UNSAVED_1: dict[str, Json] = {
             "threshold": 0.1,
             "noise_frames": 3,
             "skip_seconds": 0.032,
+            "crop_at": "bin",
         },
         "optimiser": {"muon": False},
+        "offset_jitter": 0.0,
     },
     "centrist": {
         "sharpness": 3.0,

@@ -11,7 +11,7 @@ import numpy as np
 import optax
 from jax import Array, lax
 
-from tfjax.configs import Count, PartShare, Range, Whole
+from tfjax.configs import Count, PartShare, Range, Share, Whole
 from tfjax.data.corpus import Corpus
 from tfjax.errors import InputError
 from tfjax.features.fusion import Fusion, Windows, fused_windows
@@ -19,10 +19,10 @@ from tfjax.models.cnn import CNN
 from tfjax.models.dnn import DNN
 from tfjax.models.layers import Training
 from tfjax.recipes.base import Outputs, Recipe, Weights
+from tfjax.recipes.fusion.jitter import jittered
 from tfjax.recipes.fusion.pretraining import pretrain
 from tfjax.runtime.devices import Tree
 from tfjax.runtime.runs import Run
-from tfjax.signal.arrays import divide
 from tfjax.training.examples import Examples
 from tfjax.training.loop import fit
 from tfjax.training.optimiser import Optimiser
@@ -35,6 +35,7 @@ EPOCHS = {"cnn-small": 6, "cnn": 3, "dnn": 16}
 NETWORKS: tuple[Network, ...] = get_args(Network)
 LEAST_STEPS = 120
 WINDOWS_AT_ONCE = 144
+SUBBAND_OFFSET_JITTER = 0.3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +54,8 @@ class FusionRecipe(Recipe):
         gain_jitter: Each bin of a training window is scaled by up to e to this power, either way.
         sharpness: Smoothing and voting flatten the probabilities, and this power undoes it.
         widths: The maps of a CNN's two convolutions, or the units of the DNN's two layers. None takes the paper's.
+        offset_jitter: Each bin of a training window is raised or lowered by up to about this share of its peak, as by
+            an error in the noise estimate. None takes 0, or 0.3 for a crop at sub-bands.
     """
 
     name = "fusion"
@@ -68,6 +71,7 @@ class FusionRecipe(Recipe):
     gain_jitter: Annotated[float, Range(0, 10)] = 0.7
     sharpness: Annotated[float, Range(0, 20, open=True)] = 3.0
     widths: tuple[Count, Count] | None = None
+    offset_jitter: Share | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,7 +89,9 @@ class FusionRecipe(Recipe):
 
     def settled(self, _corpus: Corpus | None = None) -> Self:
         sizes: Any = {"hidden": self.hidden or HIDDEN[self.model], "widths": self.widths or WIDTHS[self.model]}
-        return dataclasses.replace(self, front_end=self.front_end.settled(), **sizes)
+        usual = SUBBAND_OFFSET_JITTER if self.front_end.crop_at == "subbands" else 0.0
+        offset = usual if self.offset_jitter is None else self.offset_jitter
+        return dataclasses.replace(self, front_end=self.front_end.settled(), offset_jitter=offset, **sizes)
 
     def network(self, classes: int) -> nn.Module:
         """The Flax module.
@@ -102,7 +108,8 @@ class FusionRecipe(Recipe):
         )
 
     def _objective(self, classes: int) -> Objective:
-        return Objective(_loss, (self.network(classes), self.label_smoothing, self.gain_jitter), self.optimiser)
+        jitters = self.gain_jitter, self.settled().offset_jitter
+        return Objective(_loss, (self.network(classes), self.label_smoothing, jitters), self.optimiser)
 
     def fit(self, corpus: Corpus, noises: Corpus | None, seed: int, run: Run) -> Weights:
         assert noises is None
@@ -150,10 +157,8 @@ def _logits(network: nn.Module, variables: Tree, windows: Array) -> Any:
 
 
 def _loss(config: Any, variables: Tree, _: Tree, examples: Tree, training: Training) -> tuple[Array, Tree]:
-    (network, smoothing, jitter), (windows, targets) = config, examples
-    shape = (1, *windows.shape[2:])
-    windows *= jnp.exp(jax.vmap(lambda key: jax.random.uniform(key, shape, None, -jitter, jitter))(training.draw(100)))
-    windows = divide(windows, windows.max(axis=(1, 2), keepdims=True))
+    (network, smoothing, jitters), (windows, targets) = config, examples
+    windows = jax.vmap(lambda key, window: jittered(key, window, *jitters))(training.draw(100), windows)
     logits, updated = network.apply(variables, windows, training, mutable=["batch_stats"])
     labels = optax.smooth_labels(jax.nn.one_hot(targets, logits.shape[-1]), smoothing)
     return optax.softmax_cross_entropy(logits, labels), updated
