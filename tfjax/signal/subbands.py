@@ -38,5 +38,5 @@ def cut_subbands(
     return jnp.take_along_axis(windows, _bins_at(places, image, bins)[..., None, :], axis=-1, fill_value=0)
 
 
-def _bins_at(places: Array, image: Image, bins: int) -> Int[Array, "... bins"]:
+def _bins_at(places: Array, image: Image, bins: int) -> Int[Array, "... cropped"]:
     return jnp.round(places * max(image.shape[-1] - bins, 0)).astype(int)[..., None] + jnp.arange(bins)

@@ -138,9 +138,7 @@ def vote(recipe: FusionRecipe, weights: Weights, regions: Windows, classes: int)
     images, shares, _ = regions
     # The layers want the windows of many clips on their one batch axis.
     windows, size = jnp.concatenate(images), min(shares.size, WINDOWS_AT_ONCE)
-    groups = jnp.pad(windows, [(0, -shares.size % size), (0, 0), (0, 0), (0, 0)]).reshape(
-        -1, size, *windows.shape[1:]
-    )
+    groups = jnp.pad(windows, [(0, -shares.size % size), (0, 0), (0, 0), (0, 0)]).reshape(-1, size, *windows.shape[1:])
     logits = lax.map(functools.partial(_logits, recipe.network(classes), weights), groups)
     logits = jnp.concatenate(logits)[: shares.size].reshape(*shares.shape, -1)
     votes = (shares[..., None] * jax.nn.softmax(logits)).sum(1)
