@@ -9,6 +9,7 @@ from jaxtyping import Float
 from tfjax.errors import InputError
 from tfjax.signal.arrays import SAMPLE_RATE, divide, matmul, root
 from tfjax.signal.calling import array_function
+from tfjax.signal.fourier import irfft, rfft
 from tfjax.signal.framing import Audio, Lengths, cut_frames
 from tfjax.signal.peaks import first_peak, first_true
 from tfjax.signal.tiling import Kernel, run_kernel
@@ -74,7 +75,7 @@ def power_columns(sample_rate: float) -> slice:
 def _power(frames: Array, n_fft: int) -> Array:
     """The spectrum under a Hamming window, scaled so that it sums to the mean square."""
     window = np.hamming(frames.shape[-1])
-    spectra = jnp.fft.rfft(frames * window.astype(frames.dtype), n_fft)
+    spectra = rfft(frames * window.astype(frames.dtype), n_fft)
     sides = np.r_[1, np.full(n_fft // 2 - 1, 2), 1]
     return (spectra.real**2 + spectra.imag**2) * (sides / (n_fft * (window**2).sum())).astype(frames.dtype)
 
@@ -114,7 +115,7 @@ def _periodicity(history: Array, size: int) -> tuple[Array, Array, Array]:
     """
     lags, frames = history.shape[-1] - size, history[..., -size:]
     n_fft = -(-history.shape[-1] // 128) * 128
-    products = jnp.fft.irfft(jnp.fft.rfft(history, n_fft) * jnp.fft.rfft(frames, n_fft).conj(), n_fft)[..., lags::-1]
+    products = irfft(rfft(history, n_fft) * rfft(frames, n_fft).conj(), n_fft)[..., lags::-1]
     running = jnp.cumsum(jnp.flip(history, -1) ** 2, axis=-1)
     energies = running[..., size - 1 :] - jnp.pad(running[..., :lags], [(0, 0), (0, 0), (1, 0)])
     energies = jnp.maximum(energies, 1e-5 * running[..., -1:])  # Below this, the sums are rounding errors.

@@ -12,6 +12,7 @@ from jax import Array, lax
 from jaxtyping import Bool, Float
 
 from tfjax.signal.arrays import matmul
+from tfjax.signal.fourier import rfft
 from tfjax.signal.framing import Lengths, cut_frames, zero_padding
 
 RATE, BLOCK, FRAME, N_FFT, BINS = 8000, 80, 200, 256, 65
@@ -46,7 +47,7 @@ def block_spectra(signal: Signal, lead: int = 20) -> Spectra:
 
 def frame_power(frames: Float[Array, "*batch samples"], pedestal: float) -> Float[Array, "*batch bins"]:
     """The power spectrum under a Hann window, for a `pedestal` of 0.5, or a Hamming window, for 0.54."""
-    spectra = jnp.fft.rfft(frames * _raised_cosine(FRAME, pedestal).astype(frames.dtype), N_FFT)
+    spectra = rfft(frames * _raised_cosine(FRAME, pedestal).astype(frames.dtype), N_FFT)
     return spectra.real**2 + spectra.imag**2
 
 
