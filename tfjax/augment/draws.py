@@ -8,7 +8,7 @@ from jax import Array
 
 POOL = 1024
 
-Span = tuple[float, float]  # The least and the most that is drawn.
+Span = tuple[float | Array, float | Array]  # The least and the most that is drawn.
 
 
 class Draws:
@@ -26,7 +26,9 @@ class Draws:
     def of(cls, key: "Key") -> "Draws":
         return key if isinstance(key, Draws) else cls(key)
 
-    def uniform(self, low: float = 0, high: float = 1, *, shape: tuple[int, ...] = (), skew: float = 1) -> Array:
+    def uniform(
+        self, low: float | Array = 0, high: float | Array = 1, *, shape: tuple[int, ...] = (), skew: float = 1
+    ) -> Array:
         """A `skew` above 1 favours the low end."""
         count = math.prod(shape)
         if self._pool is None or self._used + count > len(self._pool):
@@ -36,7 +38,7 @@ class Draws:
         self._used += count
         return low + (high - low) * self._pool[self._used - count : self._used].reshape(shape) ** skew
 
-    def log_uniform(self, low: float, high: float) -> Array:
+    def log_uniform(self, low: float | Array, high: float | Array) -> Array:
         return low * (high / low) ** self.uniform()
 
     def normal(self, *shape: int) -> Array:

@@ -67,5 +67,5 @@ def _projections(matrices: np.ndarray, importance: np.ndarray, tones: np.ndarray
     """`(rank, bands, span)` rows whose squared products with `x` sum to `|matrix @ x|²` in each band."""
     responses = np.concatenate([matrices * importance, matrices @ tones], axis=-1)
     values, vectors = np.linalg.eigh(responses @ responses.mT)
-    rank = max(np.sum(values > floor, axis=1).max(), 1)
+    rank = max(int(np.sum(values > floor, axis=1).max()), 1)
     return (vectors[..., -rank:].mT @ matrices).swapaxes(0, 1)
