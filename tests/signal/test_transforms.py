@@ -52,6 +52,7 @@ def test_a_clip_of_several_tiles_matches_the_twin(name):
         ("spectrogram", dict(n_fft=64, hop=200, window="blackman")),
         ("spectrogram", dict(n_fft=300, hop=128, window="boxcar")),
         ("gammatone_bank", dict(sample_rate=8000, bands=12, fmin=50, fmax=3000)),
+        ("gammatone_bank", dict(bands=2, fmin=50, fmax=200)),
         ("cochleogram", dict(sample_rate=44100, bands=64, hop=441, window_length=1102)),
         ("cochleogram", dict(bands=5, fmin=300, fmax=2000, hop=100, window_length=37)),
         ("cochleogram", dict(bands=1, fmin=100, hop=331, window_length=700)),

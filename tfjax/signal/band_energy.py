@@ -65,7 +65,8 @@ def _importance(loudest: np.ndarray, span: int, later: int, size: int) -> np.nda
 
 def _projections(matrices: np.ndarray, importance: np.ndarray, tones: np.ndarray, floor: float) -> np.ndarray:
     """`(rank, bands, span)` rows whose squared products with `x` sum to `|matrix @ x|²` in each band."""
-    responses = np.concatenate([matrices * importance, matrices @ tones], axis=-1)
-    values, vectors = np.linalg.eigh(responses @ responses.mT)
+    # One band at a time, since all the matrices together take gigabytes at high sample rates.
+    responses = (np.hstack([matrix * importance, matrix @ tones]) for matrix in map(np.ascontiguousarray, matrices))
+    values, vectors = np.linalg.eigh(np.stack([response @ response.T for response in responses]))
     rank = max(int(np.sum(values > floor, axis=1).max()), 1)
-    return (vectors[..., -rank:].mT @ matrices).swapaxes(0, 1)
+    return np.stack([v[:, -rank:].T @ matrix.copy() for v, matrix in zip(vectors, matrices, strict=True)], axis=1)

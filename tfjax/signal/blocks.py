@@ -52,7 +52,7 @@ def toeplitz(taps: np.ndarray, past: int, block: int) -> np.ndarray:
     """
     span = (-(-past // block) + 1) * block
     padded = np.pad(taps[:, :span], [(0, 0), (block - 1, max(span - taps.shape[1], 0))])
-    return np.ascontiguousarray(sliding_window_view(padded, span, axis=1)[..., ::-1])
+    return sliding_window_view(padded, span, axis=1)[..., ::-1]
 
 
 def factored(

@@ -12,8 +12,8 @@ from tfjax.signal.arrays import SAMPLE_RATE
 from tfjax.signal.band_energy import BandEnergy, block_energies, design_band_energy
 from tfjax.signal.calling import array_function
 from tfjax.signal.framing import Audio, Image, Lengths
-from tfjax.signal.gammatone import band_groups, gammatone_decays, gammatone_taps
-from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies, gammatone_bandwidths
+from tfjax.signal.gammatone import band_groups, gammatone_decays, gammatone_taps, weakest_response
+from tfjax.signal.scales import GAMMATONE_BANDS, GAMMATONE_FMIN, cochleogram_frequencies
 from tfjax.signal.tiling import Kernel, run_kernel
 
 HOP = 80
@@ -100,7 +100,7 @@ def _block_size(best: float, window_length: int, hop: int) -> int:
 
 @functools.lru_cache(maxsize=16)
 def _design(centres: tuple[float, ...], sample_rate: float, window_length: int, hop: int) -> list[BandEnergy]:
-    floor = ENERGY_FLOOR * min(_weakest_response(np.array(centres), sample_rate), 1)
+    floor = ENERGY_FLOOR * weakest_response(np.array(centres), sample_rate)
     decays = gammatone_decays(np.array(centres), sample_rate)
     # Every filter has taps for the whole past: a filter that was cut short would have a far higher rank.
     size = int(TIME_CONSTANTS * decays[0]) + 2 * LONGEST_BLOCK
@@ -111,14 +111,3 @@ def _design(centres: tuple[float, ...], sample_rate: float, window_length: int, 
         block, past = _block_size(BLOCK_TIME_CONSTANTS * decay, window_length, hop), int(TIME_CONSTANTS * decay)
         designs.append(design_band_energy(bank[group], loudest, past, block, window_length % block, floor))
     return designs
-
-
-def _weakest_response(centres: np.ndarray, sample_rate: float) -> float:
-    """The bank's energy response to the tone that it hears worst.
-
-    Errors are relative to the whole output. Where the bank has a gap, the output may be all skirts, and those
-    must then be kept.
-    """
-    tones = np.concatenate([[0, sample_rate / 2], (centres[1:] + centres[:-1]) / 2])
-    responses = (1 + ((tones[:, None] - centres) / gammatone_bandwidths(centres)) ** 2) ** -4
-    return float(np.linalg.norm(responses, axis=1).min())

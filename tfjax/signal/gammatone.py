@@ -35,6 +35,17 @@ def gammatone_taps(centre: float, sample_rate: float, size: int | None = None) -
     return taps / np.abs(np.sum(taps * np.exp(-1j * phase)))
 
 
+def weakest_response(centres: np.ndarray, sample_rate: float) -> float:
+    """The bank's energy response to the tone that it hears worst, up to 1.
+
+    Errors are relative to the whole output. Where the bank has a gap, the output may be all skirts, and those
+    must then be kept.
+    """
+    tones = np.concatenate([[0, sample_rate / 2], (centres[1:] + centres[:-1]) / 2])
+    responses = (1 + ((tones[:, None] - centres) / gammatone_bandwidths(centres)) ** 2) ** -4
+    return min(float(np.linalg.norm(responses, axis=1).min()), 1.0)
+
+
 def band_groups(bands: int, groups: int) -> list[np.ndarray]:
     """Neighbouring bands, which share their matrix products. A very large bank has more than `groups`."""
     return np.array_split(np.arange(bands), max(min(groups, bands), bands // WIDEST_GROUP))
@@ -109,10 +120,10 @@ def gammatone_kernel(sample_rate: float, bands: int, fmin: float, fmax: float | 
 
 @functools.lru_cache(maxsize=16)
 def _design(centres: tuple[float, ...], sample_rate: float) -> list[BlockFilters]:
-    designs = []
+    designs, floor = [], ERROR_FLOOR * weakest_response(np.array(centres), sample_rate)
     for group in band_groups(len(centres), GROUPS):
         taps = _bank([centres[band] for band in group], sample_rate)
         past = taps.shape[1] - 1
         matrices = toeplitz(taps, past, BLOCK)
-        designs.append(factored(np.concatenate(matrices.swapaxes(0, 1)), past, BLOCK, ERROR_FLOOR))
+        designs.append(factored(np.concatenate(matrices.swapaxes(0, 1)), past, BLOCK, floor))
     return designs
