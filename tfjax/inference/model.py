@@ -14,7 +14,7 @@ from tfjax.runtime.batching import SHORTEST_BUCKET
 from tfjax.runtime.keeping import Entry, is_keeping, shapes_of
 from tfjax.signal.calling import checked_lengths, require_floating
 from tfjax.signal.framing import frame_count, zero_padded_frames
-from tfjax.signal.sharding import automatic_shards, batch_sharding, in_groups, on_each_shard
+from tfjax.signal.sharding import automatic_shards, batch_sharding, map_over_groups, on_each_shard
 from tfjax.signal.trimming import shift, trim_and_centre
 from tfjax.text import printable
 
@@ -31,7 +31,9 @@ def apply_model(recipe: Recipe, classes: int, weights: Weights, audio: Any, leng
     if sharding := batch_sharding(audio, 1):
         return _apply_sharded(recipe, classes, sharding, {"weights": weights, "audio": audio, "lengths": lengths})
     apply = functools.partial(_apply, recipe, classes, weights)
-    return in_groups(apply, audio, lengths) if audio.ndim > 1 and automatic_shards(audio) > 1 else apply(audio, lengths)
+    if audio.ndim > 1 and automatic_shards(audio) > 1:
+        return map_over_groups(apply, audio, lengths)
+    return apply(audio, lengths)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1, 2))

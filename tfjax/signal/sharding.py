@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import jax
 import numpy as np
-from jax.sharding import AxisType, NamedSharding, PartitionSpec
+from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec
 
 R = TypeVar("R")
 
@@ -55,16 +55,19 @@ def on_each_shard(
 def possible_shards() -> int:
     """The most devices that the compiler may split a batch over. Under `shard_map` or `pmap`, it is split already."""
     mesh = jax.sharding.get_abstract_mesh()
-    return jax.device_count() if mesh.empty else math.prod(mesh.shape[name] for name in mesh.auto_axes)
+    return jax.device_count() if mesh.empty else _automatic_size(mesh)
 
 
 def automatic_shards(array: Any) -> int:
     """The size of the automatic axes of the mesh that an array is known to lie on."""
-    mesh = jax.typeof(array).sharding.mesh
+    return _automatic_size(jax.typeof(array).sharding.mesh)
+
+
+def _automatic_size(mesh: AbstractMesh) -> int:
     return math.prod(mesh.shape[name] for name in mesh.auto_axes)
 
 
-def in_groups(function: Callable[..., R], *batches: Any) -> R:
+def map_over_groups(function: Callable[..., R], *batches: Any) -> R:
     """Maps a function that mixes a batch's rows over groups of them, so that the compiler can give each to a device."""
     groups = math.gcd(len(batches[0]), automatic_shards(batches[0]))
     results = jax.vmap(function)(*(batch.reshape(groups, -1, *batch.shape[1:]) for batch in batches))
