@@ -124,3 +124,12 @@ def test_any_front_end_makes_finite_examples_of_a_clip_of_one_sample(features, r
 def test_a_small_class_is_drawn_as_often_as_a_large_one():
     crop = crops([noise(900, seed=n) for n in range(9)], ["large"] * 8 + ["small"])
     assert np.bincount(crop.events[:, 0, 2].astype(int)).tolist() == [32, 32]
+
+
+def test_a_sound_that_is_pasted_over_a_clip_is_mostly_of_another_class_and_often_overlaps_it():
+    sounds, pasted = [tone(1000, 1600), tone(3000, 1600)], dict(embedded_share=1, paste_share=1)
+    first, second = crops(sounds, ["a", "b"], **pasted).events[:, :2].swapaxes(0, 1)
+    paired = second[:, 2] >= 0
+    overlaps = np.maximum(first[:, 0], second[:, 0]) < np.minimum(first[:, 1], second[:, 1])
+    # Drawn blindly, a half would be of another class, and a quarter would overlap.
+    assert np.mean((first[:, 2] != second[:, 2])[paired]) > 0.85 and overlaps[paired].mean() > 0.45

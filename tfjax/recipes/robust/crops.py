@@ -18,6 +18,8 @@ from tfjax.signal.arrays import SAMPLE_RATE
 EDGE = 0.05  # The share of a window, at each end, in which the chosen moment never lies.
 FOREIGN_SAMPLES = 2**25
 FOREIGN_COMPANIONS = 0.25  # The share of the sounds pasted over an event that are foreign.
+NEAR_COMPANIONS, NEAR = 0.5, 0.15  # This share of the sounds pasted over a clip lie within that share of a window of it.
+COMPANION_DRAWS = 4
 COMMONEST_NARROW = 0.6  # The share of narrow examples that are cut as at 16 kHz.
 MOST_REPEATS = 32
 
@@ -104,8 +106,10 @@ class Crops:
         first, last = (0, reach) if embedded else (-start, take.length - start)
 
         if kind in ("event", "foreign") and (embedded or not take.is_clip) and rng.random() < self._paste_share(take):
-            other, moment = self._companion(is_background, rng)
-            start = round(moment - reach * rng.random())
+            place = (moment - start) / reach + rng.uniform(-NEAR, NEAR)
+            place = place if take.is_clip and rng.random() < NEAR_COMPANIONS else rng.random()
+            other, moment = self._companion(take, is_background, rng)
+            start = round(moment - reach * place)
             start = start if other.is_clip else min(max(start, 0), max(other.length - self.length, 0))
             events.append(self._lay(out, other, start, 10 ** (rng.uniform(-1, 1) * shares.paste_db / 20)))
         rows = np.concatenate(events)[: len(table)] if events and kind != "distractor" else table[:0]
@@ -132,14 +136,18 @@ class Crops:
             return *self._foreign(rng), "foreign"
         return take, moment, "distractor" if kind < shares.foreign_share + shares.distractor_share else "empty"
 
-    def _companion(self, is_background: bool, rng: random.Random) -> tuple[Take, float]:
-        """A second sound. Where events never overlap, it is none."""
+    def _companion(self, take: Take, is_background: bool, rng: random.Random) -> tuple[Take, float]:
+        """A second sound. Where events never overlap, it is none. Over a clip, it is mostly of another class."""
         assert self.settings.decoding
         if is_background or self.settings.decoding.exclusive or rng.random() < FOREIGN_COMPANIONS:
             return self._foreign(rng)
         if self.pool.spans and rng.random() < 0.5:
             return self._anywhere(rng)
-        return self._event(rng.randrange(self.size), rng)
+        for _ in range(COMPANION_DRAWS):
+            other, moment = self._event(rng.randrange(self.size), rng)
+            if not (take.is_clip and other.events[0, 2] == take.events[0, 2]):
+                break
+        return other, moment
 
     def _anywhere(self, rng: random.Random) -> tuple[Take, float]:
         take, first, last = self.pool.spans[bisect.bisect(self.pool.ends, rng.randrange(self.pool.ends[-1]))]
