@@ -139,7 +139,7 @@ class Mpeg7Frames(FrameFeature):
     def describe(self, audio: Array, lengths: Array, sample_rate: int) -> tuple[Array, Array]:
         values = mpeg7.mpeg7_descriptors(audio, lengths=lengths, sample_rate=sample_rate)
         powers = mpeg7.power_columns(sample_rate)
-        values = values.at[..., powers].set(power_to_db(scale_to_peak(values[..., powers]), range_db=self.range_db))
+        values = values.at[..., powers].set(_below_peak(values[..., powers], self.range_db))
         return values, frame_count(lengths, round(mpeg7.HOP_SECONDS * sample_rate))
 
 
@@ -168,9 +168,14 @@ class GaborFrames(FrameFeature):
     def describe(self, audio: Array, lengths: Array, sample_rate: int) -> tuple[Array, Array]:
         n_fft, hop = round(self.window_seconds * sample_rate), round(self.hop_seconds * sample_rate)
         options = dict(sample_rate=sample_rate, n_fft=n_fft, hop=hop, bands=self.bands, fmin=self.fmin)
-        image = power_to_db(scale_to_peak(mel_spectrogram(audio, lengths=lengths, **options)), range_db=self.range_db)
+        image = _below_peak(mel_spectrogram(audio, lengths=lengths, **options), self.range_db)
         frames = frame_count(lengths, hop)
         return gabor_features(image, lengths=frames), frames
 
     def add_dynamics(self, frames: Array, _counts: Array) -> Array:
         return frames
+
+
+def _below_peak(powers: Array, range_db: float) -> Array:
+    """In decibels below each clip's peak."""
+    return power_to_db(scale_to_peak(powers), range_db=range_db)

@@ -17,7 +17,7 @@ from tfjax.signal.framing import Audio, Image, Lengths, frame_count, inside, sca
 from tfjax.signal.texture import jet
 
 BANDS, FMIN, BINS, BLOCKS = 50, 100.0, 100, 10
-HOP_SECONDS, NOISE_SECONDS = 0.004, 0.06
+WINDOW_SECONDS, HOP_SECONDS, NOISE_SECONDS = 0.008, 0.001, 0.06
 RANGE_DB, CONTRAST = 40.0, 50.0
 SMOOTHING = 5  # The bands that the noise's level is averaged over.
 
@@ -57,6 +57,7 @@ def spd_if(
     *,
     lengths: Lengths = None,
     sample_rate: float = SAMPLE_RATE,
+    window_seconds: float = WINDOW_SECONDS,
     hop_seconds: float = HOP_SECONDS,
     bands: int = BANDS,
     fmin: float = FMIN,
@@ -73,7 +74,8 @@ def spd_if(
         audio: `(..., samples)`, floating point, with full scale ±1.
         lengths: Each clip's samples, where the batch is padded.
         sample_rate: The audio's rate, in Hz.
-        hop_seconds: The time between frames, which are twice as long.
+        window_seconds: The length of a frame.
+        hop_seconds: The time between frames.
         bands: The gammatone bands. It must be a multiple of `blocks`.
         fmin: The lowest band's centre, in Hz.
         range_db: How far below the clip's peak the levels reach.
@@ -89,13 +91,13 @@ def spd_if(
     (3, 10, 10)
     """
     require_positive(sample_rate=sample_rate, hop_seconds=hop_seconds, noise_seconds=noise_seconds)
-    require_positive(range_db=range_db, contrast=contrast)
+    require_positive(window_seconds=window_seconds, range_db=range_db, contrast=contrast)
     require_count(blocks=blocks)
     if bands % blocks:
         raise InputError(f"bands={bands} must be a multiple of blocks, {blocks}")
-    batch, hop = audio.shape[:-1], round(hop_seconds * sample_rate)
+    batch, size, hop = audio.shape[:-1], round(window_seconds * sample_rate), round(hop_seconds * sample_rate)
     power = cochleogram(
-        audio, lengths=lengths, sample_rate=sample_rate, bands=bands, fmin=fmin, window_length=2 * hop, hop=hop
+        audio, lengths=lengths, sample_rate=sample_rate, bands=bands, fmin=fmin, window_length=size, hop=hop
     )
     frames = frame_count(jnp.full(batch, audio.shape[-1]) if lengths is None else lengths, hop)
     levels = 1 + power_to_db(scale_to_peak(power), range_db=2 * range_db) / range_db  # Those below 0 count as none.

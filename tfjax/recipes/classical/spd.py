@@ -16,7 +16,7 @@ from tfjax.recipes.base import Outputs, Recipe, Weights
 from tfjax.runtime.runs import Run
 from tfjax.signal.arrays import SAMPLE_RATE, root
 
-FEATURE_SETTINGS = ("sample_rate", "hop_seconds", "bands", "fmin", "range_db", "contrast", "blocks", "noise_seconds")
+MATCHING = ("added_variance", "sharpness")  # The other settings are those of `spd_if`.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +25,7 @@ class SpdRecipe(Recipe):
 
     Args:
         sample_rate: The rate that it runs at, in Hz.
+        window_seconds: The length of a frame.
         hop_seconds: The time between frames.
         bands: The gammatone bands.
         fmin: The lowest band's centre, in Hz.
@@ -39,6 +40,7 @@ class SpdRecipe(Recipe):
     name = "spd"
 
     sample_rate: SampleRate = SAMPLE_RATE
+    window_seconds: Seconds = spd.WINDOW_SECONDS
     hop_seconds: Seconds = spd.HOP_SECONDS
     bands: Annotated[int, Range(1, 4096)] = spd.BANDS
     fmin: NonNegative = spd.FMIN
@@ -65,7 +67,8 @@ class SpdRecipe(Recipe):
         return Outputs(jax.nn.softmax(-self.sharpness * lax.map(nearest_of_each_class, self._blocks(audio, lengths))))
 
     def _blocks(self, audio: Array, lengths: Array) -> tuple[Array, ...]:
-        blocks = spd.spd_if(audio, lengths=lengths, **{name: getattr(self, name) for name in FEATURE_SETTINGS})
+        options = {name: value for name, value in dataclasses.asdict(self).items() if name not in MATCHING}
+        blocks = spd.spd_if(audio, lengths=lengths, **options)
         blocks = blocks._replace(variances=blocks.variances + self.added_variance)
         return tuple(values.reshape(len(audio), -1) for values in blocks)
 
