@@ -122,8 +122,9 @@ def _loss(network: Any, variables: Tree, _: Tree, examples: Tree, training: Trai
 
 def _systems() -> Iterator[tuple[str, Any, Any, np.ndarray, Tree, Any]]:
     """Each network's name, recipe, Flax module, batch, variables and PyTorch twin."""
+    robust = RobustRecipe(optimiser=Optimiser(64, 6e-3, 0.2))
     for name in (*NETWORKS, "robust"):
-        recipe: Any = RobustRecipe(optimiser=Optimiser(64, 6e-3, 0.2)) if name == "robust" else FusionRecipe(model=name)  # type: ignore[arg-type]
+        recipe: Any = robust if name == "robust" else FusionRecipe(model=name).settled()  # type: ignore[arg-type]
         shape = (96, 2, len(BandPowers().frequencies())) if name == "robust" else (40, 52, 2)
         network, x = (
             recipe.network(CLASSES),

@@ -50,7 +50,7 @@ def test_crops_at_subbands_match_the_twin_in_a_padded_batch():
     windows, weights = twins.subband_windows(image, twins.select_rois(image))
     assert relative_error(images[0, shares[0] > 0, ..., 0], windows) < 1e-3
     np.testing.assert_allclose(shares[0, shares[0] > 0], weights, rtol=1e-3)
-    assert not images[1].any() and shares[1].tolist() == [1] + [0] * 8
+    assert not images[1].any() and shares[1].tolist() == [1] + [0] * 17
 
 
 def test_the_default_holdoff_is_the_first_features():

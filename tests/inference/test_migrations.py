@@ -8,6 +8,7 @@ import tfjax
 from tests.helpers import FIRST_RECIPES, ROOT, STORED, noise
 from tfjax.inference.migrations import migrate_run
 from tfjax.jobs import Job
+from tfjax.runtime.runs import require_same
 
 UNFINISHED = ROOT / "tests/stored/unfinished-1"
 RECIPE = tfjax.RobustRecipe(width=8, dilations=(1,), epochs=40)
@@ -41,7 +42,10 @@ def test_the_description_of_a_fusion_run_of_format_1_is_that_of_the_same_run_tod
     saved = json.loads((UNFINISHED / "run.json").read_text())
     saved |= {"recipe": "fusion", "settings": json.loads((STORED / "fusion/model.json").read_text())["settings"]}
     job = Job.prepare(tfjax.FusionRecipe(hidden=16, dropout=0, epochs=12), stored_corpus(), None, 0)
-    assert migrate_run(saved) == {"format": 2, **job.description()}
+    today = {"format": 2, **job.description()}
+    require_same(UNFINISHED, migrate_run(saved), today)
+    with pytest.raises(tfjax.InputError, match=r"settings: seed was 0 and is now 1$"):
+        require_same(UNFINISHED, migrate_run(saved), today | {"seed": 1})
 
 
 def test_a_sweep_of_format_1_says_why_it_cannot_go_on_and_loses_nothing(tmp_path):

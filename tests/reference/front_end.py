@@ -47,10 +47,10 @@ def crop(image, position):
 
 
 def subband_windows(image, positions, bins=52):
-    """The nine strongest crops at fixed sub-bands, scaled, and their weights."""
+    """The 18 strongest crops at fixed sub-bands, scaled, and their weights."""
     starts = np.linspace(0, image.shape[1] - bins, math.ceil(image.shape[1] / bins)).round().astype(int)
     crops = [window(image, position)[:, start : start + bins] for position in positions for start in starts]
-    crops = sorted(crops, key=lambda crop: -np.linalg.norm(crop[20]))[:9]
+    crops = sorted(crops, key=lambda crop: -np.linalg.norm(crop[20]))[:18]
     crops = [crop for crop in crops if np.linalg.norm(crop[20]) >= 0.1 * np.linalg.norm(crops[0][20])]
     levels = np.array([np.linalg.norm(crop[20]) for crop in crops])
     return np.array([crop / crop.max() for crop in crops]), levels / levels.sum()

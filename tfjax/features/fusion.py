@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple, get_args
 import jax.numpy as jnp
 from jax import Array
 
-from tfjax.configs import Count, NonNegative, Range, Share
+from tfjax.configs import Count, NonNegative, Positive, Range, Share
 from tfjax.errors import InputError
 from tfjax.features.images import Feature, FrontEnd, feature_image
 from tfjax.features.transforms import Transform
@@ -23,7 +23,7 @@ from tfjax.signal.subbands import cut_subbands, strongest_subbands
 
 # By features and denoising. These systems otherwise lean on weak details, which noise buries.
 CONTRASTS: dict[tuple, float] = {(("cif",), True): 1.4, (("cif",), False): 1.4, (("sif",), False): 2.4}
-SUBBAND_CONTRAST = 1.3
+SUBBAND_CONTRAST, SUBBANDS_PER_REGION = 1.3, 2
 WindowKind = Literal["pool", "crop"]
 WINDOW_KINDS = get_args(WindowKind)
 CropKind = Literal["bin", "subbands"]
@@ -49,7 +49,8 @@ class Fusion(FrontEnd):
         noise_frames: The frames at each end that estimate the noise.
         skip_seconds: The time at each end that overlaps the zero padding, and is left out of that estimate.
         crop_at: Where "crop" cuts. "bin" centres on each region's strongest bin. "subbands" divides the image into
-            fixed runs of `bins`, and takes the strongest of those in all regions, which is far more accurate.
+            fixed runs of `bins`, and takes the strongest of those in all regions, up to twice `max_regions`. That is
+            far more accurate.
     """
 
     features: tuple[str | Transform, ...] = ("sif", "cif")
@@ -57,7 +58,7 @@ class Fusion(FrontEnd):
     window: WindowKind = "pool"
     holdoff: Count | None = None
     local_maxima: bool = False
-    contrast: Annotated[float, Range(1)] | None = None
+    contrast: Positive | None = None
     bins: Count = POOLED_BINS
     frames: Count = WINDOW_FRAMES
     max_regions: Annotated[int, Range(1, 1000)] = MAX_REGIONS
@@ -144,7 +145,8 @@ def windows_at_regions(fusion: Fusion, images: Sequence[Array], guide: Array, le
     )
     cut: Callable[..., Array]
     if fusion.crop_at == "subbands":
-        positions, places, energy = strongest_subbands(guide, positions, valid, fusion.bins)
+        count = SUBBANDS_PER_REGION * fusion.max_regions
+        positions, places, energy = strongest_subbands(guide, positions, valid, fusion.bins, count)
         valid = energy >= fusion.threshold * energy[..., :1]
         cut = functools.partial(cut_subbands, places=places, bins=fusion.bins)
     else:

@@ -7,7 +7,7 @@ today's defaults.
 from typing import Any
 
 from tfjax.errors import InputError, require_choice
-from tfjax.runtime.runs import FORMAT
+from tfjax.runtime.runs import ANY, FORMAT
 
 Json = dict[str, Any]
 
@@ -90,6 +90,7 @@ UNSAVED_1: dict[str, Json] = {
         },
         "optimiser": {"muon": False},
         "offset_jitter": 0.0,
+        "power_jitter": 0.0,
     },
     "centrist": {
         "sharpness": 3.0,
@@ -117,6 +118,13 @@ UNSAVED_1: dict[str, Json] = {
         "blocks": {"window_seconds": 0.016, "hop_seconds": 0.008, "count": 9},
     },
 }
+MOVED_1: dict[str, Json] = {  # The defaults that are others today.
+    "fusion": {
+        "front_end": {"holdoff": 3, "contrast": 1.0},
+        "optimiser": {"learning_rate": 1.5e-3, "weight_decay": 0.5},
+        **{"label_smoothing": 0.2, "gain_jitter": 0.7, "offset_jitter": 0.0, "power_jitter": 0.0, "sharpness": 3.0},
+    }
+}
 NETWORKS_1 = {"cnn-small": ([32, 50], 512), "cnn": ([50, 500], 1024), "dnn": ([512, 1024], None)}
 
 
@@ -139,7 +147,17 @@ def migrate_run(saved: Json) -> Json:
         raise InputError("tfjax 0.1.0 began it, with a network that marks no classes; finish it there, or start anew")
     if "recipe" not in saved:
         return saved
-    return saved | {"format": FORMAT, "settings": _settings_from_1(saved["recipe"], saved["settings"])}
+    settings = _settings_from_1(saved["recipe"], saved["settings"])
+    return saved | {"format": FORMAT, "settings": _opened(settings, MOVED_1.get(saved["recipe"], {}))}
+
+
+def _opened(settings: Json, moved: Json) -> Json:
+    """Leaves a setting that had its default to the command that resumes the run."""
+    return settings | {
+        name: _opened(settings[name], old) if isinstance(old, dict) else ANY
+        for name, old in moved.items()
+        if isinstance(old, dict) or settings[name] == old
+    }
 
 
 def _settings_from_1(recipe: str, saved: Json) -> Json:

@@ -20,6 +20,7 @@ from tfjax.text import printable
 
 DESCRIPTION = "run.json"
 FORMAT = 2  # Of a run's folder, and of the model in it.
+ANY = ...  # In a migrated description, a setting that the resuming command may choose.
 
 Json = dict[str, Any]
 Migration = Callable[[Json], Json]  # Of an earlier format's description.
@@ -166,7 +167,8 @@ def _saved_description(folder: Path, migrate: Migration | None) -> Json:
 
 def require_same(folder: Path, saved: dict[str, Any], given: dict[str, Any]) -> None:
     old, new = dict(_flatten(saved)), dict(_flatten(json.loads(json.dumps(given))))
-    if changes := [f"{k} was {old.get(k)!r} and is now {new.get(k)!r}" for k in old | new if old.get(k) != new.get(k)]:
+    changed = [key for key in old | new if old.get(key) not in (ANY, new.get(key))]
+    if changes := [f"{key} was {old.get(key)!r} and is now {new.get(key)!r}" for key in changed]:
         raise InputError(f"{printable(folder)} cannot be resumed with other data or settings: {'; '.join(changes[:4])}")
 
 

@@ -10,17 +10,17 @@ from tfjax.signal.arrays import divide
 Window = Float[Array, "frames bins features"]
 
 
-def jittered(key: Array, window: Window, gain: float, offset: float) -> Window:
-    """The window with a random gain and offset on each bin, and each channel scaled to a peak of 1 again."""
+def jittered(key: Array, window: Window, gain: float, offset: float, power: float) -> Window:
+    """The window with a random gain and offset on each bin, and each channel at a peak of 1 and to a random power."""
     bins = (1, *window.shape[1:])
-    window = _scaled(window * jnp.exp(jax.random.uniform(key, bins, None, -gain, gain)))
-    if not offset:
-        return window
-    shared, each = jax.random.split(jax.random.fold_in(key, 1))
-    strength, drop = jax.random.uniform(shared, (2,))
-    errors = jax.random.uniform(each, bins, None, -1, 1)
+    for_gains, for_strength, for_errors, for_powers = jax.random.split(key, 4)
+    window = _scaled(window * jnp.exp(jax.random.uniform(for_gains, bins, None, -gain, gain)))
+    strength, drop = jax.random.uniform(for_strength, (2,))
+    errors = jax.random.uniform(for_errors, bins, None, -1, 1)
     # The powers leave most windows and bins nearly as they are. Subtraction tends to take too much, hence the drop.
-    return _scaled(jnp.maximum(window + offset * strength**4 * (errors * jnp.abs(errors) - 0.3 * drop), 0))
+    window = _scaled(jnp.maximum(window + offset * strength**4 * (errors * jnp.abs(errors) - 0.3 * drop), 0))
+    exponents = jnp.exp(jax.random.uniform(for_powers, bins[2:], None, -power, power))
+    return jnp.exp(exponents * jnp.log(window))  # XLA vectorises these on a CPU, and not a power.
 
 
 def _scaled(window: Window) -> Window:

@@ -29,21 +29,33 @@ from tfjax.training.optimiser import Optimiser
 from tfjax.training.step import Objective
 
 Network = Literal["cnn-small", "cnn", "dnn"]
-WIDTHS = {"cnn-small": (32, 50), "cnn": (50, 500), "dnn": (512, 1024)}
-HIDDEN = {"cnn-small": 512, "cnn": 1024, "dnn": None}
-EPOCHS = {"cnn-small": 6, "cnn": 3, "dnn": 16}
+# The large CNN is several points worse on clean clips under the others' settings.
+MILD = dict(optimiser=Optimiser(), label_smoothing=0.2, gain_jitter=0.7, offset_jitter=0.0, power_jitter=0.0)
+VARIED = dict(
+    optimiser=Optimiser(128, 3e-3, 0.2), label_smoothing=0.1, gain_jitter=0.4, offset_jitter=0.15, power_jitter=0.3
+)
+USUAL: dict[Network, dict[str, Any]] = {
+    "cnn-small": dict(widths=(32, 50), hidden=512, **VARIED),
+    "cnn": dict(widths=(50, 500), hidden=1024, **MILD),
+    "dnn": dict(widths=(512, 1024), **VARIED),
+}
+EPOCHS = {"cnn-small": 16, "cnn": 3, "dnn": 16}
 NETWORKS: tuple[Network, ...] = get_args(Network)
 LEAST_STEPS = 120
 WINDOWS_AT_ONCE = 144
 SUBBAND_OFFSET_JITTER = 0.3
+FUSED_HOLDOFF, FUSED_CONTRAST = 6, 0.85
 
 
 @dataclasses.dataclass(frozen=True)
 class FusionRecipe(Recipe):
     """The fusion paper's system: a network on fused windows, trained on clean clips. The defaults are its best.
 
+    A setting that is None takes the network's own value, which `settled()` shows.
+
     Args:
-        front_end: The features, the sample rate and the windows.
+        front_end: The features, the sample rate and the windows. For pooled and denoised "sif" and "cif" together, an
+            open `holdoff` takes 6, and an open `contrast` 0.85.
         model: The paper's network.
         epochs: Passes over the windows. None takes the network's own, or more for a small corpus.
         optimiser: The batch size and the learning rate.
@@ -55,7 +67,8 @@ class FusionRecipe(Recipe):
         sharpness: Smoothing and voting flatten the probabilities, and this power undoes it.
         widths: The maps of a CNN's two convolutions, or the units of the DNN's two layers. None takes the paper's.
         offset_jitter: Each bin of a training window is raised or lowered by up to about this share of its peak, as by
-            an error in the noise estimate. None takes 0, or 0.3 for a crop at sub-bands.
+            an error in the noise estimate. None takes more for a crop at sub-bands.
+        power_jitter: Each channel of a training window is raised to a power whose logarithm is up to this, either way.
     """
 
     name = "fusion"
@@ -63,15 +76,16 @@ class FusionRecipe(Recipe):
     front_end: Fusion = dataclasses.field(default_factory=Fusion)
     model: Network = "cnn-small"
     epochs: Count | None = None
-    optimiser: Optimiser = dataclasses.field(default_factory=Optimiser)
+    optimiser: Optimiser | None = None
     rbm_epochs: Whole = 3
     hidden: Count | None = None
     dropout: PartShare = 0.3
-    label_smoothing: PartShare = 0.2
-    gain_jitter: Annotated[float, Range(0, 10)] = 0.7
+    label_smoothing: PartShare | None = None
+    gain_jitter: Annotated[float, Range(0, 10)] | None = None
     sharpness: Annotated[float, Range(0, 20, open=True)] = 3.0
     widths: tuple[Count, Count] | None = None
     offset_jitter: Share | None = None
+    power_jitter: Annotated[float, Range(0, 2)] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,10 +102,11 @@ class FusionRecipe(Recipe):
         return self.front_end.sample_rate
 
     def settled(self, _corpus: Corpus | None = None) -> Self:
-        sizes: Any = {"hidden": self.hidden or HIDDEN[self.model], "widths": self.widths or WIDTHS[self.model]}
-        usual = SUBBAND_OFFSET_JITTER if self.front_end.crop_at == "subbands" else 0.0
-        offset = usual if self.offset_jitter is None else self.offset_jitter
-        return dataclasses.replace(self, front_end=self.front_end.settled(), offset_jitter=offset, **sizes)
+        usual = USUAL[self.model]
+        if self.front_end.crop_at == "subbands":
+            usual = usual | {"offset_jitter": SUBBAND_OFFSET_JITTER}
+        chosen = {name: value for name, value in usual.items() if getattr(self, name) is None}
+        return dataclasses.replace(self, front_end=_settled(self.front_end), **chosen)
 
     def network(self, classes: int) -> nn.Module:
         """The Flax module.
@@ -108,8 +123,10 @@ class FusionRecipe(Recipe):
         )
 
     def _objective(self, classes: int) -> Objective:
-        jitters = self.gain_jitter, self.settled().offset_jitter
-        return Objective(_loss, (self.network(classes), self.label_smoothing, jitters), self.optimiser)
+        recipe = self.settled()
+        assert recipe.optimiser
+        jitters = recipe.gain_jitter, recipe.offset_jitter, recipe.power_jitter
+        return Objective(_loss, (self.network(classes), recipe.label_smoothing, jitters), recipe.optimiser)
 
     def fit(self, corpus: Corpus, noises: Corpus | None, seed: int, run: Run) -> Weights:
         assert noises is None
@@ -122,15 +139,22 @@ class FusionRecipe(Recipe):
         variables = jax.jit(network.init)(jax.random.key(seed), images[:1])
         if isinstance(network, DNN) and self.rbm_epochs:
             variables = pretrain(network, variables, images, self.rbm_epochs, seed, run)
-        examples = Examples.of(images, np.repeat(corpus.targets, counts))
-        epochs = self.epochs or max(
-            EPOCHS[self.model], -(-LEAST_STEPS // self.optimiser.steps_per_epoch(examples.size))
-        )
-        return fit(self._objective(classes), variables, examples, epochs, seed, run)
+        examples, objective = Examples.of(images, np.repeat(corpus.targets, counts)), self._objective(classes)
+        least = -(-LEAST_STEPS // objective.optimiser.steps_per_epoch(examples.size))
+        return fit(objective, variables, examples, self.epochs or max(EPOCHS[self.model], least), seed, run)
 
     def apply(self, weights: Weights, audio: Array, lengths: Array, classes: int) -> Outputs:
         """A clip's probabilities are the energy-weighted mean of its windows' softmax outputs."""
         return Outputs(vote(self, weights, _windows(self.front_end, audio, lengths), classes))
+
+
+def _settled(fusion: Fusion) -> Fusion:
+    """Weak details tell clicks apart, and with both features they cost little in noise."""
+    names = sorted(transform.name for transform in fusion.transforms)
+    if (names, fusion.window, fusion.denoise) != (["cif", "sif"], "pool", True):
+        return fusion.settled()
+    holdoff, contrast = fusion.holdoff or FUSED_HOLDOFF, fusion.contrast or FUSED_CONTRAST
+    return dataclasses.replace(fusion, holdoff=holdoff, contrast=contrast)
 
 
 def vote(recipe: FusionRecipe, weights: Weights, regions: Windows, classes: int) -> Array:
