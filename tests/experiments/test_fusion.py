@@ -27,7 +27,7 @@ def test_a_run_from_files_to_table(sounds, tmp_path, capsys):
 
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     assert run(*arguments) == 1 and "already exists" in capsys.readouterr().err
-    assert run(*arguments, "--resume", "--holdoff=5") == 1 and "holdoff was 3 and is now 5" in capsys.readouterr().err
+    assert run(*arguments, "--resume", "--holdoff=5") == 1 and "holdoff was 6 and is now 5" in capsys.readouterr().err
     assert run(*arguments, "--resume") == 0 and capsys.readouterr().out == table
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Int
 
 from tfjax.signal.arrays import root
 from tfjax.signal.framing import Image, Lengths
@@ -14,7 +14,7 @@ PerRegion = Float[Array, "*batch regions"]
 
 def strongest_subbands(
     image: Image, positions: Positions, valid: Array, bins: int, count: int
-) -> tuple[Positions, Array, Array]:
+) -> tuple[Int[Array, "*batch pairs"], Array, Array]:
     """Up to `count` pairs of a valid position and a sub-band, strongest first.
 
     The sub-bands are the fewest evenly spaced runs of `bins` that cover the image. Each pair has its position, its
