@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jaxtyping import Float, Int, Int
+from jaxtyping import Float, Int
 
 from tfjax.signal.arrays import root
 from tfjax.signal.framing import Image, Lengths
