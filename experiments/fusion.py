@@ -27,7 +27,7 @@ def define(values: FlagValues) -> None:
     flags.DEFINE_enum("window", Fusion.window, WINDOW_KINDS, text, flag_values=values)
     text = "For --window=crop: the strongest of fixed sub-bands, or centred on each region's strongest bin."
     flags.DEFINE_enum("crop_at", "subbands", CROP_KINDS, text, flag_values=values)
-    text = "The least distance between regions, in frames. Default: 3, but 6 for sif,cif and 1 where cqt comes first."
+    text = "The least frames between regions. Default: 3, but 6 for cnn-small on sif,cif, and 1 where cqt comes first."
     flags.DEFINE_integer("holdoff", Fusion.holdoff, text, lower_bound=1, flag_values=values)
     text = f"Passes over the windows. Default, by network: {EPOCHS}, or more for a small corpus."
     flags.DEFINE_integer("epochs", FusionRecipe.epochs, text, lower_bound=1, flag_values=values)

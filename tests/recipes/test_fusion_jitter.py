@@ -47,3 +47,4 @@ def test_the_fused_pair_takes_its_own_holdoff_and_contrast_unless_they_are_given
 
     assert [settled("sif", "cif"), settled("sif", "cif", holdoff=3, contrast=1)] == [(6, 0.85), (3, 1)]
     assert settled("sif") == settled("sif", "cif", denoise=False) == (3, 1)
+    assert tfjax.FusionRecipe(model="cnn").settled().front_end == tfjax.Fusion().settled()

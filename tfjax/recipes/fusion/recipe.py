@@ -54,8 +54,8 @@ class FusionRecipe(Recipe):
     A setting that is None takes the network's own value, which `settled()` shows.
 
     Args:
-        front_end: The features, the sample rate and the windows. For pooled and denoised "sif" and "cif" together, an
-            open `holdoff` takes 6, and an open `contrast` 0.85.
+        front_end: The features, the sample rate and the windows. For "cnn-small" on pooled and denoised "sif" and
+            "cif" together, an open `holdoff` takes 6, and an open `contrast` 0.85.
         model: The paper's network.
         epochs: Passes over the windows. None takes the network's own, or more for a small corpus.
         optimiser: The batch size and the learning rate.
@@ -106,7 +106,8 @@ class FusionRecipe(Recipe):
         if self.front_end.crop_at == "subbands":
             usual = usual | {"offset_jitter": SUBBAND_OFFSET_JITTER}
         chosen = {name: value for name, value in usual.items() if getattr(self, name) is None}
-        return dataclasses.replace(self, front_end=_settled(self.front_end), **chosen)
+        front_end = _settled(self.front_end) if self.model == "cnn-small" else self.front_end.settled()
+        return dataclasses.replace(self, front_end=front_end, **chosen)
 
     def network(self, classes: int) -> nn.Module:
         """The Flax module.
