@@ -122,7 +122,7 @@ MOVED_1: dict[str, Json] = {  # The defaults that are others today.
     "fusion": {
         "front_end": {"holdoff": 3, "contrast": 1.0},
         "optimiser": {"learning_rate": 1.5e-3, "weight_decay": 0.5},
-        **{"label_smoothing": 0.2, "gain_jitter": 0.7, "offset_jitter": 0.0, "power_jitter": 0.0, "sharpness": 3.0},
+        **{"label_smoothing": 0.2, "gain_jitter": 0.7, "offset_jitter": 0.0, "power_jitter": 0.0},
     }
 }
 NETWORKS_1 = {"cnn-small": ([32, 50], 512), "cnn": ([50, 500], 1024), "dnn": ([512, 1024], None)}

@@ -18,10 +18,8 @@ from tfjax.signal.arrays import SAMPLE_RATE
 EDGE = 0.05  # The share of a window, at each end, in which the chosen moment never lies.
 FOREIGN_SAMPLES = 2**25
 FOREIGN_COMPANIONS = 0.25  # The share of the sounds pasted over an event that are foreign.
-NEAR_COMPANIONS, NEAR = (
-    0.5,
-    0.15,
-)  # This share of the sounds pasted over a clip lie within that share of a window of it.
+NEAR_COMPANIONS = 0.5  # The share of the sounds pasted over a clip that lie near it.
+NEAR = 0.15  # As a share of a window.
 COMPANION_DRAWS = 4
 COMMONEST_NARROW = 0.6  # The share of narrow examples that are cut as at 16 kHz.
 MOST_REPEATS = 32
