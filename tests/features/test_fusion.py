@@ -67,3 +67,9 @@ def test_silence_and_tiny_clips_give_finite_values_and_gradients():
     gradient, windows = jax.jit(jax.grad(total, has_aux=True))(batch)
     assert np.isfinite(gradient).all() and np.isfinite(windows.images).all()
     np.testing.assert_allclose(windows.weights.sum(1), 1, rtol=1e-6)
+
+
+def test_a_contrast_below_one_has_a_finite_gradient():
+    fusion = tfjax.Fusion(("sif",), contrast=0.85)
+    gradient = jax.jit(jax.grad(lambda audio: tfjax.fused_windows(audio, fusion=fusion).images.sum()))(noise(4000))
+    assert np.isfinite(gradient).all() and gradient.any()

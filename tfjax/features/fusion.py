@@ -163,7 +163,13 @@ def windows_at_regions(fusion: Fusion, images: Sequence[Array], guide: Array, le
     ]
     relative = (divide(energy, energy[..., :1]) * valid).at[..., 0].set(1)
     return Windows(
-        jnp.stack(channels, -1) ** fusion.contrast,
+        _raised(jnp.stack(channels, -1), fusion.contrast),
         relative / relative.sum(-1, keepdims=True),
         samples / fusion.sample_rate,
     )
+
+
+def _raised(windows: Array, power: float) -> Array:
+    """With a gradient of zero at zero, where that of a power below 1 is infinite."""
+    is_zero = windows == 0
+    return jnp.where(is_zero, 0, jnp.where(is_zero, 1, windows) ** power)
